@@ -42,5 +42,5 @@ $(VENV)/.book: constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[book,test,ray,bench]"
+	$(INSTALL) --editable ".[book,test,ray,bench,pos_emo]"
 	touch $@

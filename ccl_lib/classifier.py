@@ -261,7 +261,9 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
         shared = {
             field.name: chosen[field.name] for field in fields(Settings) if field.name in chosen
         }
-        return kind(**options), Settings(**defaults | shared)
+        method, settings = kind(**options), Settings(**defaults | shared)
+        method.check(settings)
+        return method, settings
 
     def _infer(self, texts: Any) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         check_is_fitted(self)

@@ -46,20 +46,34 @@ def load_config(name: str) -> Any:
 
 def load_transformer(name: str) -> Any:
     """A fresh float32 copy of the encoder."""
-    from transformers import AutoModel
+    model, missing = load_model(name, "AutoModel")
+    if missing:
+        warnings.warn(f"{name} lacks weights, which start at random: {missing}", stacklevel=2)
+    return model.get_encoder() if model.config.is_encoder_decoder else model
+
+
+def load_whole(name: str, auto_class: str) -> Any:
+    """The checkpoint with its own head, such as "AutoModelForMaskedLM" gives."""
+    model, missing = load_model(name, auto_class)
+    if missing:
+        raise ValueError(f"{name} was not trained as an {auto_class}: it lacks {missing[0]}")
+    return model
+
+
+def load_model(name: str, auto_class: str) -> tuple[Any, list[str]]:
+    """The model in float32, and the names of the weights that the checkpoint lacks."""
+    import transformers
 
     # Eager attention, since the fused GPU kernels do not repeat their gradients exactly.
     with _quiet():
-        model, report = AutoModel.from_pretrained(
+        model, report = getattr(transformers, auto_class).from_pretrained(
             name,
             dtype="float32",
             attn_implementation="eager",
             output_loading_info=True,
             **_pinned(name),
         )
-    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-        warnings.warn(f"{name} lacks weights, which start at random: {missing}", stacklevel=2)
-    return model.get_encoder() if model.config.is_encoder_decoder else model
+    return model, sorted(key for key in report["missing_keys"] if "pooler" not in key)
 
 
 def _pinned(name: str) -> dict[str, str]:

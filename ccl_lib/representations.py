@@ -44,6 +44,37 @@ def probes(
     }
 
 
+def corpus_map(
+    classifier: Any, corpora: Mapping[str, Mapping[str, Any]], posts_per_label: int = 75
+) -> dict[str, Any]:
+    """A t-SNE map of z with its two probes, in order of corpus and then of label.
+
+    Every corpus gives as many posts of each label. Otherwise a corpus that is mostly hateful
+    could be told from the others by the label alone.
+    """
+    labels = sorted({int(label) for corpus in corpora.values() for label in corpus["label"]})
+    cells = [
+        [text for text, its in zip(corpus["text"], corpus["label"], strict=True) if its == label]
+        for corpus in corpora.values()
+        for label in labels
+    ]
+    size, random = min(posts_per_label, *map(len, cells)), np.random.default_rng(0)
+    if size < 10:
+        raise ValueError("a map needs 10 posts of each label from each corpus")
+    z = classifier.transform(
+        [cell[row] for cell in cells for row in random.permutation(len(cell))[:size]]
+    )
+    corpus, label = np.divmod(np.arange(len(z)) // size, len(labels))
+    return {
+        "corpora": list(corpora),
+        "labels": labels,
+        "posts_per_label": size,
+        "corpus_probe": probe_accuracy(z, corpus),
+        "label_probe": probe_accuracy(z, label),
+        "points": tsne_map(z),
+    }
+
+
 def tsne_map(z: ArrayLike, seed: int = 0) -> NDArray[np.float32]:
     """[N, 2] positions. Only who is near whom means anything; sizes and distances do not."""
     return TSNE(perplexity=30, init="pca", random_state=seed).fit_transform(np.asarray(z))

@@ -67,6 +67,11 @@ def require_positive(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be a number above 0, got {value!r}")
 
 
+def require_not_negative(name: str, value: Any) -> None:
+    if not (isinstance(value, Real) and float(value) >= 0):
+        raise ValueError(f"{name} must be a number of at least 0, got {value!r}")
+
+
 def require_share(name: str, value: Any) -> None:
     if not (isinstance(value, Real) and 0 <= float(value) <= 1):
         raise ValueError(f"{name} must be a number from 0 to 1, got {value!r}")

@@ -1,6 +1,7 @@
 """What the loop hands to a method: the posts, the encoder and the settings."""
 
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from torch import Tensor
@@ -58,3 +59,9 @@ class Task:
     checkpoints: Store | None = None
     fallbacks: list[str] = field(default_factory=list)
     notes: dict[str, Any] = field(default_factory=dict)
+
+    def with_schedule(self, epochs: int, learning_rate: float) -> "Task":
+        """The same problem, for a stage that trains at another pace."""
+        encoder = copy(self.encoder)
+        encoder.settings = replace(self.settings, epochs=epochs, learning_rate=learning_rate)
+        return replace(self, settings=encoder.settings, encoder=encoder)

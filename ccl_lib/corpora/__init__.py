@@ -3,7 +3,7 @@
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from ccl_lib.corpora.catalogue import SOURCES
+from ccl_lib.corpora.catalogue import PLATFORMS, SOURCES
 from ccl_lib.corpora.download import fetch, is_present
 from ccl_lib.corpora.source import CorpusError, Source
 from ccl_lib.storage import digest, file_digest
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CORPUS_NAMES",
+    "PLATFORMS",
     "CorpusError",
     "is_available",
     "load_corpus",
@@ -29,7 +30,8 @@ def load_corpus(name: str, **options: Any) -> "DatasetDict":
     """A corpus with splits train, dev and test, and columns `text`, `label` and its own extras.
 
     Label 1 is hateful, offensive or positive. HateCheck has a test split only. Files are read
-    from `$CCL_DATA_DIR`, and downloaded if missing unless `$CCL_OFFLINE` is 1.
+    from `$CCL_DATA_DIR`, and downloaded if missing unless `$CCL_OFFLINE` is 1. The four
+    `PLATFORMS` load together, so that train and dev hold no post of any of their test splits.
 
     Args:
         name: one of `CORPUS_NAMES`.
@@ -57,12 +59,13 @@ def load_tables(name: str, **options: Any) -> dict[str, "DataFrame"]:
     tables = source.read(source.folder)
     if problem := source.size_problem(tables):
         warnings.warn(f"{problem}: results will not match the book's", stacklevel=2)
-    return tables
+    return _without_test_posts(tables) if name in PLATFORMS else tables
 
 
 def is_available(name: str) -> bool:
     """Whether the corpus can be loaded without a download."""
-    return name == "practice" or is_present(_source(name))
+    needed = PLATFORMS if name in PLATFORMS else [name]
+    return name == "practice" or all(is_present(_source(one)) for one in needed)
 
 
 def provenance(name: str) -> dict[str, Any]:
@@ -77,6 +80,19 @@ def provenance(name: str) -> dict[str, Any]:
         "checksums": {path.name: file_digest(path) for path in source.find(source.folder)},
         "note": " ".join(note.read_text(encoding="utf-8").split()) if note.exists() else None,
     }
+
+
+def _without_test_posts(tables: dict[str, "DataFrame"]) -> dict[str, "DataFrame"]:
+    from ccl_lib.leaks import occurs_in
+
+    tested: list[str] = []
+    for source in map(_source, PLATFORMS):
+        fetch(source)
+        tested += list(source.read(source.folder)["test"]["text"])
+    for split in ("train", "dev"):
+        leaked = occurs_in(tables[split]["text"], tested)
+        tables[split] = tables[split][~leaked].reset_index(drop=True)
+    return tables
 
 
 def _source(name: str) -> Source:

@@ -15,6 +15,15 @@ _IMDB_PAIRS = {
         "9534b20850205c59015b313983cae7afb31c54c04ffcbd19cea7f1bce5011275"
     ),
 }
+_HATEXPLAIN = f"{_GITHUB}/hate-alert/HateXplain/01d742279dac941981f53806154481c0e15ee686/Data"
+_ISHATE = {
+    "ishate_train.parquet.gzip": "6e002fcc39f71360f87d76eb93b2a178873ec768225a5359c3f4bfecb0226b93",
+    "ishate_dev.parquet.gzip": "3d6673e95430ce5028b38a6e52f5033e4816ceacc5b8f0ff851fe66afd65a9f9",
+    "ishate_test.parquet.gzip": "c993fc9a58bc0dd39f5b1587b558dde3b6371217171dc096d4f5b28009e9ffbd",
+}
+
+# One study: none of the four trains on a post that is in the test split of any.
+PLATFORMS = ("gab", "reddit", "twitter", "youtube")
 
 _ALL = (
     Source(
@@ -115,6 +124,58 @@ _ALL = (
             for name, sha256 in _IMDB_PAIRS.items()
         ),
         files=tuple(_IMDB_PAIRS),
+    ),
+    *(
+        Source(
+            name=platform,
+            folder_name="hatexplain",
+            credit="HateXplain (Mathew et al. 2021)",
+            licence="MIT; CC BY 4.0 according to its dataset card",
+            downloads=(
+                # No checksum of this file is known, but its address names a commit.
+                Download(f"{_HATEXPLAIN}/dataset.json", "dataset.json", sha256=None),
+                Download(
+                    f"{_HATEXPLAIN}/post_id_divisions.json",
+                    "post_id_divisions.json",
+                    "c2fb0d89862e7897b11ea3e9380753f15a793482b4b70ad0532dfb1212212835",
+                ),
+            ),
+            files=("dataset.json", "post_id_divisions.json"),
+            readers="platform_readers",
+        )
+        for platform in ("gab", "twitter")
+    ),
+    Source(
+        name="reddit",
+        folder_name="reddit",
+        credit="Contextual Abuse Dataset v1.1 (Vidgen et al. 2021)",
+        licence="CC BY 4.0",
+        downloads=(
+            Download(
+                "https://zenodo.org/record/4881008/files/data.zip?download=1",
+                "data.zip",
+                "69f5ed2fd7b40de21fe54c620549f0be6c34eaf55b8de06ff481cabe3e9476d2",
+            ),
+        ),
+        files=("cad_v1_1_train.tsv", "cad_v1_1_dev.tsv", "cad_v1_1_test.tsv"),
+        readers="platform_readers",
+    ),
+    Source(
+        name="youtube",
+        folder_name="youtube",
+        credit="ISHate (Ocampo et al. 2023)",
+        licence="Boost Software License 1.0",
+        downloads=tuple(
+            Download(
+                f"{_GITHUB}/benjaminocampo/ISHate/"
+                f"10f23e5c6da0d80679930330e9f033b15cefb594/data/{name}",
+                name,
+                sha256,
+            )
+            for name, sha256 in _ISHATE.items()
+        ),
+        files=tuple(_ISHATE),
+        readers="platform_readers",
     ),
 )
 

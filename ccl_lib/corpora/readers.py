@@ -60,8 +60,8 @@ def read_sbic(*paths: Path) -> Tables:
 
 def read_dynahate(path: Path) -> Tables:
     posts = read_table(path, ["text", "label", "split", "type", "target", "round"])
-    posts["label"] = _numbered(posts["label"], ("nothate", "hate"), path)
-    split = _numbered(posts.pop("split"), SPLITS, path)
+    posts["label"] = numbered(posts["label"], ("nothate", "hate"), path)
+    split = numbered(posts.pop("split"), SPLITS, path)
     return {name: posts[split == number] for number, name in enumerate(SPLITS)}
 
 
@@ -70,7 +70,7 @@ def read_hatecheck(path: Path) -> Tables:
         path, ["test_case", "label_gold", "functionality", "target_ident", "templ_id"]
     )
     cases.columns = ["text", "label", "functionality", "target", "template"]
-    cases["label"] = _numbered(cases["label"], ("non-hateful", "hateful"), path)
+    cases["label"] = numbered(cases["label"], ("non-hateful", "hateful"), path)
     return {"test": cases}
 
 
@@ -80,7 +80,7 @@ def read_sentences(*paths: Path) -> Tables:
     for path in paths:
         columns = ["text", "label"]
         site = read_table(path, columns, sep="\t", names=columns, quoting=csv.QUOTE_NONE)
-        site["label"] = _numbered(site["label"], ("0", "1"), path)
+        site["label"] = numbered(site["label"], ("0", "1"), path)
         sites.append(site.assign(site=path.name.partition("_")[0]))
     return _shuffle_and_cut(pd.concat(sites).drop_duplicates("text"), 2000, 2400)
 
@@ -91,7 +91,7 @@ def read_imdb_pairs(*paths: Path) -> Tables:
     for split, path in zip(SPLITS, paths, strict=True):
         reviews = read_table(path, ["Text", "Sentiment", "batch_id"])
         reviews.columns = ["text", "label", "pair"]
-        reviews["label"] = _numbered(reviews["label"], ("negative", "positive"), path)
+        reviews["label"] = numbered(reviews["label"], ("negative", "positive"), path)
         tables[split] = reviews.assign(edited=reviews["pair"].duplicated())
     return tables
 
@@ -105,7 +105,7 @@ def _side_by_side(ids: Path, posts: Path, columns: list[str]) -> pd.DataFrame:
     return left.join(right)
 
 
-def _numbered(column: pd.Series, names: tuple[str, ...], path: Path) -> pd.Series:
+def numbered(column: pd.Series, names: tuple[str, ...], path: Path) -> pd.Series:
     numbers = column.str.strip().str.lower().map({name: i for i, name in enumerate(names)})
     if numbers.isna().any():
         raise CorpusError(

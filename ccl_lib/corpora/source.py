@@ -37,6 +37,7 @@ class Source:
     request: str = ""
     older_versions: dict[str, str] = field(default_factory=dict)  # accepted in a file's place
     sizes: dict[str, tuple[int, int]] = field(default_factory=dict)  # posts, and those labelled 1
+    readers: str = "readers"  # the module that has its function `read_<name>`
 
     @property
     def folder(self) -> Path:
@@ -53,7 +54,7 @@ class Source:
         return paths
 
     def read(self, folder: Path) -> dict[str, "DataFrame"]:
-        reader = getattr(import_module("ccl_lib.corpora.readers"), f"read_{self.name}")
+        reader = getattr(import_module(f"ccl_lib.corpora.{self.readers}"), f"read_{self.name}")
         return {
             split: table.reset_index(drop=True)
             for split, table in reader(*self.find(folder)).items()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ccl_lib.model import Classifier, FeatureBody, NormalisedHead, pooler_head
+from ccl_lib.settings import Settings
 from ccl_lib.task import Batch, Task
 
 
@@ -49,6 +50,12 @@ class Method(ABC):
     """
 
     defaults: ClassVar[dict[str, Any]] = {}  # this method's own defaults for `Settings`
+    needs_all_layers: ClassVar[bool] = False  # True if it works on tokens, and not on h alone
+
+    def check(self, settings: Settings) -> None:
+        """Raise ValueError, before any slow work, if the method cannot run with these settings."""
+        if self.needs_all_layers and settings.trainable_layers != "all":
+            raise ValueError(f"{type(self).__name__} needs trainable_layers='all'")
 
     def prepare(self, task: Task) -> None:  # noqa: B027 (optional hook)
         """Work before training, such as making views or training a first model."""

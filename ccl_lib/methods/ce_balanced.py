@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ccl_lib.methods.ce import CrossEntropy
+from ccl_lib.settings import require_choice
 from ccl_lib.task import Batch, Task
 
 
@@ -20,6 +21,21 @@ class BalancedCrossEntropy(CrossEntropy):
         # part of the balancing in a small batch.
         per_post = F.cross_entropy(logits, batch.labels, reduction="none")
         return (self.class_weights[batch.labels] * per_post).mean()
+
+
+@dataclass
+class OptionallyBalanced(BalancedCrossEntropy):
+    """For a method that is published with plain cross-entropy, and compared with weighted ones."""
+
+    class_weighted: bool = False
+
+    def __post_init__(self) -> None:
+        require_choice("class_weighted", self.class_weighted, True, False)
+
+    def prepare(self, task: Task) -> None:
+        super().prepare(task)
+        if not self.class_weighted:
+            self.class_weights.fill_(1)
 
 
 METHOD = BalancedCrossEntropy

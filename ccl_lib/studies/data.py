@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from ccl_lib.corpora import load_tables, provenance
+from ccl_lib.corpora import PLATFORMS, load_tables, provenance
 from ccl_lib.identity import balanced_by_term
-from ccl_lib.studies.definition import Study
+from ccl_lib.studies.definition import UNTRAINED, Study
 
 Posts = dict[str, list[Any]]
 
@@ -23,10 +23,19 @@ class Data:
 
 
 def load_data(study: Study, train: str) -> Data:
-    tables = {name: load_tables(name) for name in dict.fromkeys([train, *study.test])}
+    names = [name for name in dict.fromkeys([train, *study.test]) if name != UNTRAINED]
+    tables = {name: load_tables(name) for name in names}
+    if train == UNTRAINED:
+        learn = choose = pd.DataFrame(columns=["text", "label"])
+    else:
+        learn, choose = tables[train]["train"], tables[train]["dev"]
+    if study.swap_splits:
+        learn, choose = choose, learn
+    # Other corpora's `target` is free text, and not one of a few classes.
+    extras = ("target", "rationale") if train in PLATFORMS else ()
     data = Data(
-        train=_posts(tables[train]["train"], study.train_sample),
-        dev=_posts(tables[train]["dev"], study.test_sample),
+        train=_posts(learn, study.train_sample, *extras),
+        dev=_posts(choose, study.test_sample),
         tests={name: _posts(tables[name]["test"], study.test_sample) for name in study.test},
         provenance={name: provenance(name) for name in tables},
     )
@@ -38,8 +47,8 @@ def load_data(study: Study, train: str) -> Data:
     return data
 
 
-def _posts(table: pd.DataFrame, sample: int | None) -> Posts:
+def _posts(table: pd.DataFrame, sample: int | None, *extras: str) -> Posts:
     if sample is not None and sample < len(table):
         table = table.sample(sample, random_state=0).sort_index()
-    columns = [name for name in ("text", "label", "implication") if name in table]
+    columns = [name for name in ("text", "label", "implication", *extras) if name in table]
     return {name: table[name].tolist() for name in columns}

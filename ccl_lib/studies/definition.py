@@ -10,6 +10,8 @@ from ccl_lib.settings import require_choice, require_whole
 
 GRIDS = Path(__file__).parent / "grids"
 MOST_BYTES = 2**20
+UNTRAINED = "none"  # as `train`, for a zero-shot model
+EXTRAS = ("probes", "shifted_dev", "swap_splits", "maps")
 
 
 @dataclass
@@ -27,9 +29,12 @@ class Study:
     shifted_dev: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
     grid: list[dict[str, Any]] = field(default_factory=lambda: [{}])
+    swap_splits: bool = False
+    maps: bool = False
 
     def __post_init__(self) -> None:
-        self.train, self.test = _corpora(self.train, "train"), _corpora(self.test, "test")
+        self.train = _corpora(self.train, "train", UNTRAINED)
+        self.test = _corpora(self.test, "test")
         self.seeds, self.grid = as_axis(self.seeds, "seeds"), as_axis(self.grid, "grid")
         if "hatecheck" in self.train:
             raise ValueError("hatecheck is for testing only")
@@ -38,8 +43,10 @@ class Study:
         for name in ("train_sample", "test_sample"):
             if getattr(self, name) is not None:
                 require_whole(name, getattr(self, name), least=10)
-        for name in ("probes", "shifted_dev"):
+        for name in EXTRAS:
             require_choice(name, getattr(self, name), True, False)
+        if self.maps and len(self.test) < 2:
+            raise ValueError("maps compare test corpora, so they need two or more")
         if not all(isinstance(table, dict) for table in [self.settings, *self.grid]):
             raise ValueError("write settings under [settings], and each grid under [[grid]]")
 
@@ -79,8 +86,8 @@ def as_axis(value: Any, name: str) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _corpora(value: Any, key: str) -> list[str]:
+def _corpora(value: Any, key: str, *others: str) -> list[str]:
     names = [str(name).strip().lower() for name in as_axis(value, key)]
     for name in names:
-        require_choice(f"each corpus in {key}", name, *CORPUS_NAMES)
+        require_choice(f"each corpus in {key}", name, *CORPUS_NAMES, *others)
     return list(dict.fromkeys(names))

@@ -3,6 +3,7 @@
 from functools import cache
 
 from ccl_lib import hardware, pretrained
+from ccl_lib.baselines import PosEmoClassifier, ZeroShotClassifier
 from ccl_lib.studies.data import Data, Posts
 from ccl_lib.studies.grid import Run
 
@@ -10,6 +11,7 @@ CHARACTERS_PER_TOKEN = 4.4
 # The CPU's figures are fitted to `make bench` and the shipped records. The GPU's are guesses.
 SHARE_OF_MATMUL_RATE = {"cpu": 0.45, "gpu": 0.2}
 SECONDS_PER_STEP = {"frozen": 0.002, "cpu": 0.02, "gpu": 0.04}
+SECONDS_PER_TAGGED_POST = 0.001
 
 _config = cache(pretrained.load_config)
 _matmul_rate = cache(hardware.matmul_rate)
@@ -20,17 +22,25 @@ def estimate_seconds(runs: list[Run], data: dict[str, Data]) -> float:
     seconds, extraction = 0.0, {}
     for run in runs:
         settings, posts = run.settings, data[run.train]
+        if isinstance(run.method, PosEmoClassifier):
+            splits = [posts.train, posts.dev, *posts.tests.values()]
+            seconds += SECONDS_PER_TAGGED_POST * sum(len(split["text"]) for split in splits)
+            continue
         device = hardware.pick_device(settings.device)
         kind = "cpu" if device.type == "cpu" else "gpu"
         rate = _matmul_rate(device, hardware.pick_precision(device, settings.precision))
-        config = _config(settings.encoder)
+        config = _config(getattr(run.method, "model", settings.encoder))
         # A layer has 12 D^2 weights, and each costs a token one multiply and one add.
         layer = 24 * config.hidden_size**2 / (SHARE_OF_MATMUL_RATE[kind] * rate)
-        depth, passes = config.num_hidden_layers, run.method.passes(settings.epochs)
+        depth = config.num_hidden_layers
         train, dev, test = (
             sum(_tokens(split, settings.max_length) for split in splits)
             for splits in ([posts.train], [posts.dev], posts.tests.values())
         )
+        if isinstance(run.method, ZeroShotClassifier):
+            seconds += test * depth * layer * (2 if config.is_encoder_decoder else 1)
+            continue
+        passes = run.method.passes(settings.epochs)
         steps = passes * len(posts.train["text"]) / settings.batch_size
         if settings.trainable_layers == 0:
             extraction[settings.encoder, run.train] = (train + dev + test) * depth * layer

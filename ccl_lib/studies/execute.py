@@ -7,12 +7,15 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import torch
+from sklearn.base import clone
 
 from ccl_lib import __version__, hardware
+from ccl_lib.baselines import Baseline
 from ccl_lib.checkpoint import Store, in_saved_shards
-from ccl_lib.metrics import score
-from ccl_lib.representations import probes
+from ccl_lib.metrics import macro_f1, score
+from ccl_lib.representations import corpus_map, probes
 from ccl_lib.storage import digest
 from ccl_lib.studies.data import Data
 from ccl_lib.studies.grid import Run
@@ -41,18 +44,15 @@ class StopwatchStore:
 def execute(run: Run, data: Data, store: Store, **overrides: Any) -> Record:
     """Work in progress goes to `store`. `overrides` are arguments that change no result."""
     timed = StopwatchStore(store)
-    fitted = run.classifier(**overrides).fit(
-        data.train["text"],
-        data.train["label"],
-        dev=(data.dev["text"], data.dev["label"]),
-        implications=data.train.get("implication"),
-        checkpoints=timed,
-    )
+    if isinstance(run.method, Baseline):
+        fitted, training = _fit_baseline(run, data)
+    else:
+        fitted, training = _fit_method(run, data, timed, overrides)
     metrics, predictions = {}, {}
     for name, posts in data.tests.items():
         probabilities = in_saved_shards(
             timed,
-            digest([fitted.history_, posts["text"]]),  # The log tells one model from another.
+            digest([training["log"], posts["text"]]),  # The log tells one model from another.
             posts["text"],
             lambda texts: torch.from_numpy(fitted.predict_proba(texts)),
         ).numpy()
@@ -62,7 +62,8 @@ def execute(run: Run, data: Data, store: Store, **overrides: Any) -> Record:
         metrics[name] = {key: None if math.isnan(at) else at for key, at in scores.items()}
         predictions[name] = pack(probabilities.argmax(axis=1))
 
-    encoder = fitted.encoder_
+    tested = {name: data.tests[name] for name in run.study.test}
+    extras = {"map": _packed(corpus_map(fitted, tested))} if run.study.maps else {}
     packages = ("torch", "transformers", "scikit-learn", "numpy")
     return {
         "format_version": FORMAT_VERSION,
@@ -71,9 +72,7 @@ def execute(run: Run, data: Data, store: Store, **overrides: Any) -> Record:
         "method": run.method_name,
         "seed": run.settings.random_state,
         "options": asdict(run.method),
-        "settings": asdict(run.settings)
-        | {"pooling": encoder.pooling, "precision": encoder.precision},
-        "encoder_revision": encoder.revision,
+        **training,
         "data": data.provenance,
         "posts": {
             "train": len(data.train["text"]),
@@ -82,13 +81,56 @@ def execute(run: Run, data: Data, store: Store, **overrides: Any) -> Record:
         },
         "versions": {"ccl_lib": __version__, "python": platform.python_version()}
         | {name: version(name) for name in packages},
-        "hardware": hardware.describe(encoder.device),
         "seconds": round(timed.seconds(), 1),
         "resumed": timed.earlier > 0,
-        "fallbacks": fitted.fallbacks_,
         "notes": fitted.notes_,
-        "best_epoch": fitted.best_epoch_,
-        "log": fitted.history_,
         "metrics": metrics,
         "predictions": predictions,
+        **extras,
     }
+
+
+def _fit_method(
+    run: Run, data: Data, store: Store, overrides: dict[str, Any]
+) -> tuple[Any, Record]:
+    fitted = run.classifier(**overrides).fit(
+        data.train["text"],
+        data.train["label"],
+        dev=(data.dev["text"], data.dev["label"]),
+        implications=data.train.get("implication"),
+        targets=data.train.get("target"),
+        rationales=data.train.get("rationale"),
+        checkpoints=store,
+    )
+    encoder = fitted.encoder_
+    return fitted, {
+        "settings": asdict(run.settings)
+        | {"pooling": encoder.pooling, "precision": encoder.precision},
+        "encoder_revision": encoder.revision,
+        "hardware": hardware.describe(encoder.device),
+        "fallbacks": fitted.fallbacks_,
+        "best_epoch": fitted.best_epoch_,
+        "log": fitted.history_,
+    }
+
+
+def _fit_baseline(run: Run, data: Data) -> tuple[Any, Record]:
+    """Recorded as a run of one epoch, so that every record reads the same way."""
+    texts, labels = data.dev["text"], data.dev["label"]
+    fitted = clone(run.method).fit(data.train["text"], data.train["label"], dev=(texts, labels))
+    dev_score = macro_f1(labels, fitted.predict(texts)) if texts else None
+    return fitted, {
+        "settings": {"random_state": run.settings.random_state},
+        "encoder_revision": None,
+        "hardware": hardware.describe(hardware.pick_device(getattr(fitted, "device", "cpu"))),
+        "fallbacks": [],
+        "best_epoch": 1,
+        "log": [{"epoch": 1, "dev_macro_f1": dev_score}],
+    }
+
+
+def _packed(found: dict[str, Any]) -> Record:
+    """Positions go on a grid of 256 x 256, which is finer than a panel shows."""
+    points = found.pop("points")
+    on_grid = (255 * (points - points.min(axis=0)) / np.ptp(points, axis=0)).round()
+    return found | {"x": pack(on_grid[:, 0]), "y": pack(on_grid[:, 1])}

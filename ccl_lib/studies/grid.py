@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
+from ccl_lib.baselines import BASELINES, Baseline
 from ccl_lib.classifier import CCLClassifier
 from ccl_lib.methods.base import Method
 from ccl_lib.settings import Settings
 from ccl_lib.storage import digest
-from ccl_lib.studies.definition import Study, as_axis
+from ccl_lib.studies.definition import EXTRAS, UNTRAINED, Study, as_axis
 
 MOST_RUNS = 100_000
 
@@ -21,14 +22,14 @@ class Run:
     study: Study
     train: str
     method_name: str
-    method: Method
+    method: Method | Baseline
     settings: Settings
 
     @cached_property
     def name(self) -> str:
         """Its record's name. Defaults are left out of the hash, so a new option renames nothing."""
         data: list[Any] = [sorted(self.study.test), self.study.train_sample, self.study.test_sample]
-        data += [extra for extra in ("probes", "shifted_dev") if getattr(self.study, extra)]
+        data += [extra for extra in EXTRAS if getattr(self.study, extra)]
         key = digest([data, _changed(self.method), _changed(self.settings)])[:10]
         return f"{self.train}-{self.method_name}-seed{self.settings.random_state}-{key}"
 
@@ -61,6 +62,13 @@ def _run(study: Study, train: str, seed: int, arguments: dict[str, Any]) -> Run:
         raise ValueError(
             f"{study.name}: {unknown[0]!r} is not a setting; choose from {', '.join(sorted(known))}"
         )
+    name = arguments.get("method", "ccl")
+    if (train == UNTRAINED) != (name == "zero_shot"):
+        raise ValueError(f'{study.name}: train = "none" is for zero_shot, which takes no other')
+    if isinstance(name, str) and name in BASELINES:
+        return Run(
+            study, train, name, _baseline(study, name, arguments), Settings(random_state=seed)
+        )
     # TOML has no null.
     arguments = {key: None if value == "none" else value for key, value in arguments.items()}
     classifier = CCLClassifier(random_state=seed, **arguments)
@@ -71,6 +79,16 @@ def _run(study: Study, train: str, seed: int, arguments: dict[str, Any]) -> Run:
     except (TypeError, ValueError) as error:
         raise ValueError(f"{study.name}: {error}") from error
     return Run(study, train, str(classifier.method), method, settings)
+
+
+def _baseline(study: Study, name: str, arguments: dict[str, Any]) -> Baseline:
+    """It has no encoder and no loop, so of the settings only `method_options` apply."""
+    if study.probes or study.maps:
+        raise ValueError(f"{study.name}: {name} has no representation for probes or maps")
+    try:
+        return BASELINES[name](**arguments.get("method_options", {}))
+    except TypeError as error:
+        raise ValueError(f"{study.name}: {error}") from error
 
 
 def _changed(options: Any) -> dict[str, Any]:

@@ -86,4 +86,19 @@ def pack(predictions: ArrayLike) -> str:
 
 def predictions_of(record: Record, test: str) -> NDArray[np.uint8]:
     """The class that the run gave each post of a test set, in the corpus's order."""
-    return np.frombuffer(zlib.decompress(base64.b64decode(record["predictions"][test])), np.uint8)
+    return _unpack(record["predictions"][test])
+
+
+def map_of(record: Record) -> "DataFrame":
+    """Columns x, y, corpus and label: the t-SNE map of a run in a study with `maps = true`."""
+    import pandas as pd
+
+    kept = record["map"]
+    cells = [(name, label) for name in kept["corpora"] for label in kept["labels"]]
+    posts = pd.DataFrame(cells, columns=["corpus", "label"])
+    posts = posts.loc[posts.index.repeat(kept["posts_per_label"])].reset_index(drop=True)
+    return posts.assign(x=_unpack(kept["x"]), y=_unpack(kept["y"]))
+
+
+def _unpack(packed: str) -> NDArray[np.uint8]:
+    return np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8)

@@ -1,0 +1,140 @@
+"""CATCH (Sheth et al. 2024): classify from one latent, and leave the target to another.
+
+The objective is this book's repair of the published one; docs/library.md lists the changes.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ccl_lib.decoders import BagOfWordsDecoder, LanguageModelDecoder
+from ccl_lib.latents import (
+    CatchNetwork,
+    Latents,
+    categorical_kl,
+    gaussian_kl,
+    gaussian_sample,
+    gumbel_sample,
+)
+from ccl_lib.methods.base import Losses
+from ccl_lib.methods.ce_balanced import BalancedCrossEntropy
+from ccl_lib.settings import require_not_negative, require_positive, require_whole
+from ccl_lib.task import Batch, Task
+from ccl_lib.training import infer, train
+
+T5 = "google-t5/t5-small"
+BAG_OF_WORDS = "bag_of_words"
+UNKNOWN = -100  # the target of a post that has none
+UNNAMED_TARGETS = 8  # the size of the target latent when no targets are given
+WARM_UP = 0.2  # the share of steps over which the KL terms come in
+
+
+@dataclass
+class CATCH(BalancedCrossEntropy):
+    """With `trainable_layers` above 0, the encoder is first fine-tuned and then frozen.
+
+    `epochs` and `learning_rate` are then the second stage's, and `encoder_...` the first's.
+    """
+
+    decoder: str = "auto"  # a bag of words on frozen features, else T5; or either by name
+    vae_weight: float = 1.0  # mu_d
+    causal_kl_weight: float = 0.05  # alpha_c
+    target_kl_weight: float = 0.05  # alpha_t
+    target_weight: float = 1.0  # alpha_t * alpha_tc
+    gumbel_temperature: float = 1.0
+    causal_size: int = 760
+    encoder_epochs: int = 3
+    encoder_learning_rate: float = 2e-5
+
+    defaults: ClassVar[dict[str, Any]] = {"epochs": 5, "learning_rate": 1e-3}
+
+    def __post_init__(self) -> None:
+        for name in ("vae_weight", "causal_kl_weight", "target_kl_weight", "target_weight"):
+            require_not_negative(name, getattr(self, name))
+        for name in ("gumbel_temperature", "encoder_learning_rate"):
+            require_positive(name, getattr(self, name))
+        for name in ("causal_size", "encoder_epochs"):
+            require_whole(name, getattr(self, name), least=1)
+
+    def prepare(self, task: Task) -> None:
+        super().prepare(task)
+        given = task.train.columns.get("targets", [None] * len(task.train))
+        # NaN, which is how pandas writes None, is the one value that differs from itself.
+        named = [None if one in (None, "") or one != one else str(one) for one in given]
+        names = task.notes["targets"] = sorted({name for name in named if name})
+        self.targets = torch.tensor([names.index(name) if name else UNKNOWN for name in named])
+        if not names:
+            task.fallbacks.append("no target loss, as no targets were given")
+
+        self.body: Any = None
+        if task.encoder.frozen:
+            self.h = torch.stack(task.train.inputs)
+        else:
+            schedule = task.with_schedule(self.encoder_epochs, self.encoder_learning_rate)
+            first, _ = train(BalancedCrossEntropy(), schedule)
+            self.h = infer(first, task.train.inputs, task.encoder)[1]
+            self.body = first.get_submodule("body").requires_grad_(False)
+        batches = max(len(task.train) // task.settings.batch_size, 1)
+        self.step, self.warm_up_steps = 0, WARM_UP * task.settings.epochs * batches
+
+    def build_model(self, task: Task) -> nn.Module:
+        targets = len(task.notes["targets"]) or UNNAMED_TARGETS
+        model = CatchNetwork(self.body, self.h, self.causal_size, targets, task.classes)
+        name = self.decoder
+        if name == "auto":
+            name = BAG_OF_WORDS if task.encoder.frozen else T5
+        task.notes["decoder"] = name
+        texts, size = task.train.texts, self.causal_size + targets
+        model.decoder = (
+            BagOfWordsDecoder(texts, size)
+            if name == BAG_OF_WORDS
+            else LanguageModelDecoder(name, texts, size, task.settings.max_length)
+        )
+        return model
+
+    def loss(self, model: Any, batch: Batch) -> Losses:
+        latents = model.split(self.h[batch.rows])
+        causal = gaussian_sample(latents.mu, latents.log_sigma)
+        target = gumbel_sample(latents.log_pi, self.gumbel_temperature)
+        logits = model.head(causal).float()
+
+        known = self.targets[batch.rows].to(logits.device)
+        target_loss = F.nll_loss(latents.log_pi, known, reduction="sum")
+        terms = {
+            "reconstruction": model.decoder(torch.cat([causal, target], 1), batch.rows.tolist()),
+            "causal_kl": gaussian_kl(latents.mu, latents.log_sigma),
+            "target_kl": categorical_kl(latents.log_pi),
+            "target_loss": target_loss / (known != UNKNOWN).sum().clamp(min=1),
+        }
+        kl = self.causal_kl_weight * terms["causal_kl"] + self.target_kl_weight * terms["target_kl"]
+        warmth = min(self.step / self.warm_up_steps, 1)
+        vae = terms["reconstruction"] + warmth * kl + self.target_weight * terms["target_loss"]
+
+        losses = self.hate_loss(logits, latents, batch)
+        losses.total = losses.total + self.vae_weight * vae
+        losses.extra = terms
+        return losses
+
+    def hate_loss(self, logits: Tensor, latents: Latents, batch: Batch) -> Losses:
+        ce = self.cross_entropy(logits, batch)
+        return Losses(total=ce, logits=logits, ce=ce)
+
+    def after_step(self, model: nn.Module) -> None:
+        self.step += 1
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"step": self.step}
+
+
+@torch.no_grad()
+def latents_of(classifier: Any, texts: list[str]) -> Latents:
+    """What a fitted CATCH classifier makes of each text. `notes_["targets"]` names pi's columns."""
+    model, posts = classifier.model_.eval(), classifier.encoder_.prepare(list(texts))
+    parts = [model.split(model.encode(posts[at : at + 64])) for at in range(0, len(posts), 64)]
+    return Latents(*(torch.cat(part).cpu() for part in zip(*parts, strict=True)))
+
+
+METHOD = CATCH

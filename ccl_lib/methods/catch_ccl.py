@@ -1,0 +1,38 @@
+"""CATCH with CCL's loss on its causal latent. The pairing is this book's, and in neither paper."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from ccl_lib.latents import Latents
+from ccl_lib.loss import contrastive_loss
+from ccl_lib.methods.base import Losses
+from ccl_lib.methods.catch import CATCH
+from ccl_lib.sampler import hard_positives
+from ccl_lib.settings import require_positive, require_share, require_whole
+from ccl_lib.task import Batch
+
+
+@dataclass
+class CatchWithCCL(CATCH):
+    temperature: float = 0.3
+    ce_weight: float = 0.25
+    k: int | None = 5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive("temperature", self.temperature)
+        require_share("ce_weight", self.ce_weight)
+        if self.k is not None:
+            require_whole("k, unless None,", self.k, least=1)
+
+    def hate_loss(self, logits: Tensor, latents: Latents, batch: Batch) -> Losses:
+        # On mu and not on a sample, whose direction is mostly noise.
+        mined = hard_positives(latents.mu, batch.labels, logits.argmax(dim=1), self.k)
+        contrast = contrastive_loss(latents.mu, mined, self.temperature)
+        ce = self.cross_entropy(logits, batch)
+        total = self.ce_weight * ce + (1 - self.ce_weight) * contrast
+        return Losses(total, logits, ce, contrast, mined)
+
+
+METHOD = CatchWithCCL

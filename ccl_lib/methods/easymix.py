@@ -1,0 +1,55 @@
+"""EasyMix (Roychowdhury and Gupta 2023): a hateful post stays hateful beside a harmless one.
+
+Class 0, the first in sorted order, is taken to be the harmless one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from torch import nn
+
+from ccl_lib.methods.base import Losses
+from ccl_lib.methods.ce_balanced import OptionallyBalanced
+from ccl_lib.settings import require_share
+from ccl_lib.task import Batch, Task
+
+
+@dataclass
+class EasyMix(OptionallyBalanced):
+    mix_probability: float = 0.2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_share("mix_probability", self.mix_probability)
+
+    def batches(self, task: Task, random: np.random.Generator) -> list[Batch]:
+        batches = super().batches(task, random)
+        mixed = self.mixed_texts(task, random)
+        encoded = task.encoder.prepare(list(mixed.values())) if mixed else []
+        views = dict(enumerate(task.train.inputs)) | dict(zip(mixed, encoded, strict=True))
+        for batch in batches:
+            batch.views = [views[row] for row in batch.rows.tolist()]
+        return batches
+
+    def mixed_texts(self, task: Task, random: np.random.Generator) -> dict[int, str]:
+        """This epoch's joined posts, by the row of the hateful one."""
+        texts, hateful = task.train.texts, task.train.labels.numpy() != 0
+        rows = np.flatnonzero(hateful & (random.random(len(texts)) < self.mix_probability))
+        partners = random.choice(np.flatnonzero(~hateful), len(rows))
+        pairs = random.permuted(np.column_stack([rows, partners]), axis=1)
+        separator = f" {task.encoder.tokenizer.sep_token or ''} "
+        return {
+            row: texts[first] + separator + texts[second]
+            for row, (first, second) in zip(rows.tolist(), pairs, strict=True)
+        }
+
+    def loss(self, model: nn.Module, batch: Batch) -> Losses:
+        logits, mixed_logits = model(batch.inputs + batch.views)[0].chunk(2)
+        ce = self.cross_entropy(logits, batch)
+        return Losses(total=ce + self.cross_entropy(mixed_logits, batch), logits=logits, ce=ce)
+
+    def passes(self, epochs: int) -> float:
+        return 2 * epochs
+
+
+METHOD = EasyMix
