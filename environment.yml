@@ -24,3 +24,6 @@ dependencies:
   - nbval>=0.11
   - hypothesis
   - pytorch-metric-learning>=2.8
+  - textblob
+  - pip:
+      - nrclex>=4.1

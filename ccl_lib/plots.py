@@ -24,6 +24,8 @@ METHOD_COLOURS = {
     "CCL": RED,
     "CCL, augmented": RED,
     "CCL, two-stage": PINK,
+    "CATCH": GREEN,
+    "CATCH + CCL": ORANGE,
 }
 MARKERS = "osD^vPX"
 
@@ -61,6 +63,31 @@ def plot_seeds(
             ax.axvline(reference, color="0.3", linewidth=1, linestyle="--")
         ax.set(title=name, xlabel=xlabel, ylim=(len(methods) - 0.4, -0.6))
         ax.set_yticks(range(len(methods)), methods)
+    figure.suptitle(title)
+    plt.show()
+
+
+def plot_grids(results: pd.DataFrame, title: str = "", columns: int = 3) -> None:
+    """A heat map of mean macro-F1 for each method: trained on the row, tested on the column."""
+    methods, names = results["method"].unique(), results["test"].unique()
+    rows, columns = -(-len(methods) // columns), min(columns, len(methods))
+    size = (0.9 + 2.55 * columns, 1.1 + 2.15 * rows)
+    figure, axes = plt.subplots(rows, columns, figsize=size, squeeze=False)
+    look = {"vmin": 30, "vmax": 95, "cmap": "viridis", "cbar": False, "annot": True, "fmt": ".0f"}
+    for number, (ax, method) in enumerate(zip(axes.flat, methods, strict=False)):
+        grid = results[results["method"] == method].pivot_table("macro_f1", "train", "test")
+        labels = {"xticklabels": number >= len(methods) - columns}
+        labels["yticklabels"] = number % columns == 0
+        sns.heatmap(grid.reindex(index=names, columns=names), ax=ax, **look, **labels)
+        for place in range(len(names)):
+            ax.add_patch(plt.Rectangle((place, place), 1, 1, fill=False, color="white", lw=2))
+        ax.set(title=method, xlabel="", ylabel="")
+        ax.tick_params(labelsize="small", rotation=0, length=0)
+        ax.grid(False)
+    for ax in axes.flat[len(methods) :]:
+        ax.set_axis_off()
+    figure.supxlabel("tested on", fontsize="medium")
+    figure.supylabel("trained on", fontsize="medium")
     figure.suptitle(title)
     plt.show()
 

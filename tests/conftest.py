@@ -1,6 +1,7 @@
 """Tiny encoders with random weights, so that the unit tests need no network and little time."""
 
 import re
+from pathlib import Path
 
 import pytest
 import torch
@@ -20,8 +21,9 @@ def tiny_config(model_type, **overrides):
     return AutoConfig.for_model(model_type, **sizes | feed_forward | rest | overrides)
 
 
-def save_tiny_encoder(folder, model_type="bert", seed=0, **overrides):
-    from transformers import AutoModel, BertTokenizer
+def save_tiny_encoder(folder, model_type="bert", seed=0, kind="AutoModel", **overrides):
+    import transformers
+    from transformers import BertTokenizer
 
     texts = " ".join(load_tables("practice")["train"]["text"]).lower()
     words = [
@@ -34,12 +36,31 @@ def save_tiny_encoder(folder, model_type="bert", seed=0, **overrides):
     ]
     BertTokenizer(vocab={word: i for i, word in enumerate(words)}).save_pretrained(folder)
     torch.manual_seed(seed)
-    AutoModel.from_config(tiny_config(model_type, **overrides)).save_pretrained(folder)
+    config = tiny_config(model_type, **overrides)
+    getattr(transformers, kind).from_config(config).save_pretrained(folder)
     return str(folder)
 
 
 def offline_options(method, encoder):
-    return {"embedder": encoder} if method == "sharedcon" else {}
+    small_catch = {"decoder": "bag_of_words", "causal_size": 16, "encoder_learning_rate": 3e-3}
+    return {
+        "sharedcon": {"embedder": encoder},
+        "peace": {"sentiment_model": encoder},
+        "catch": small_catch,
+        "catch_ccl": small_catch,
+    }.get(method, {})
+
+
+def method_case(method, tiny_bert, texts):
+    """The encoder, options and columns with which any method can run offline."""
+    encoder = tiny_bert
+    if method == "domain_adapted":
+        encoder = Path(tiny_bert).with_name("tiny-masked")
+        if not encoder.exists():
+            save_tiny_encoder(encoder, kind="AutoModelForMaskedLM")
+    last_word = [[0] * (len(text.split()) - 1) + [1] for text in texts]
+    columns = {"rationales": last_word} if method == "hatexplain" else {}
+    return str(encoder), offline_options(method, tiny_bert), columns
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import nbformat
 import pytest
 import yaml
 
-from ccl_lib.corpora import load_tables
+from ccl_lib.corpora import PLATFORMS, load_tables
 from ccl_lib.masking import mask
 from tools import run_chapters
 from tools.run_chapters import BOOK
@@ -19,6 +19,7 @@ from tools.set_repository import set_repository
 
 CHAPTERS = sorted(BOOK.glob("*.ipynb"))
 PAGES = [*CHAPTERS, *BOOK.glob("*.md"), *BOOK.parent.glob("*.md"), *BOOK.parent.glob("docs/*.md")]
+HATEFUL = ("ihc", "sbic", "dynahate", "hatecheck", *PLATFORMS)
 every_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 
 
@@ -87,8 +88,8 @@ def passages(text, length=8):
     return {" ".join(words[i : i + length]) for i in range(len(words) - length + 1)}
 
 
-@pytest.mark.corpora("ihc", "sbic", "dynahate", "hatecheck")
-@pytest.mark.parametrize("name", ["ihc", "sbic", "dynahate", "hatecheck"])
+@pytest.mark.corpora(*HATEFUL)
+@pytest.mark.parametrize("name", HATEFUL)
 def test_no_page_quotes_eight_words_of_a_post(name):
     ours = set().union(*(passages(text_of(path)) for path in PAGES))
     assert len(ours) > 5000

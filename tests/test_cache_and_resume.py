@@ -8,10 +8,10 @@ import torch
 
 from ccl_lib import CCLClassifier, training
 from ccl_lib.encoder import Encoder
-from ccl_lib.methods import method_names
+from ccl_lib.methods import find_method, method_names
 from ccl_lib.settings import Settings
 from ccl_lib.storage import cache_dir, write_atomically
-from tests.conftest import offline_options, save_tiny_encoder
+from tests.conftest import method_case, save_tiny_encoder
 
 TEXTS = ["the soup was awful", "the hotel was great"]
 
@@ -112,14 +112,16 @@ def test_a_resumed_fit_is_the_uninterrupted_one(
 @pytest.mark.parametrize("method", method_names())
 def test_every_method_resumes_with_all_its_state(tiny_bert, reviews, tmp_path, steps, method):
     own = {"lahn": {"queue_size": 64, "momentum": 0.5}, "groupdro": {"step_size": 1}}
-    options = own.get(method, offline_options(method, tiny_bert))
-    classifier = CCLClassifier(method, tiny_bert, epochs=2, batch_size=32, method_options=options)
-    expected, expected_log = classifier.fit(*reviews).predict_proba(TEXTS), classifier.steps_
+    encoder, options, columns = method_case(method, tiny_bert, reviews[0])
+    layers = "all" if find_method(method).needs_all_layers else 0
+    classifier = CCLClassifier(method, encoder, layers, epochs=2, batch_size=32)
+    classifier.set_params(method_options=own.get(method, options)).fit(*reviews, **columns)
+    expected, expected_log = classifier.predict_proba(TEXTS), classifier.steps_
 
     steps.update(done=0, stop_at=steps["done"] - 2)
     with pytest.raises(KeyboardInterrupt):
-        classifier.fit(*reviews, checkpoints=tmp_path / "work")
-    assert classifier.fit(*reviews, checkpoints=tmp_path / "work").steps_ == expected_log
+        classifier.fit(*reviews, checkpoints=tmp_path / "work", **columns)
+    assert classifier.fit(*reviews, checkpoints=tmp_path / "work", **columns).steps_ == expected_log
     assert np.array_equal(classifier.predict_proba(TEXTS), expected)
 
 

@@ -9,26 +9,33 @@ import torch
 from sklearn.base import clone
 
 from ccl_lib import CCLClassifier, load_corpus
-from ccl_lib.methods import method_names
+from ccl_lib.methods import find_method, method_names
 from ccl_lib.methods.ce import CrossEntropy
 from ccl_lib.metrics import macro_f1
-from tests.conftest import offline_options
+from tests.conftest import method_case
 
 # These defaults assume a pretrained encoder. A random one needs more cross-entropy, and a first
-# stage long enough to predict both classes.
+# stage long enough to predict both classes. CATCH's KL term is meant to stop it memorising.
 FROM_SCRATCH = {
     "impcon": {"ce_weight": 0.95},
     "lahn": {"ce_weight": 0.99},
     "cnc": {"ce_weight": 0.9, "first_stage_epochs": 3},
+    "catch": {"encoder_epochs": 8, "causal_kl_weight": 0.005},
+    "catch_ccl": {"encoder_epochs": 8, "causal_kl_weight": 0.005},
 }
 
 
 @pytest.mark.parametrize("layers", [0, 1, "all"])
 @pytest.mark.parametrize("method", method_names())
 def test_every_method_learns_at_every_scale(tiny_bert, reviews, method, layers):
-    fitted = CCLClassifier(method, tiny_bert, layers, epochs=20, batch_size=16, learning_rate=3e-3)
-    options = offline_options(method, tiny_bert) | FROM_SCRATCH.get(method, {})
-    fitted.set_params(method_options=options).fit(*reviews, dev=reviews)
+    encoder, options, columns = method_case(method, tiny_bert, reviews[0])
+    fitted = CCLClassifier(method, encoder, layers, epochs=20, batch_size=16, learning_rate=3e-3)
+    fitted.set_params(method_options=options | FROM_SCRATCH.get(method, {}))
+    if find_method(method).needs_all_layers and layers != "all":
+        with pytest.raises(ValueError, match="needs trainable_layers='all'"):
+            fitted.fit(*reviews, **columns)
+        return
+    fitted.fit(*reviews, dev=reviews, **columns)
     assert fitted.score(*reviews) > 0.8
     assert fitted.predict_proba(reviews[0]).sum(axis=1) == pytest.approx(1)
     wanted = {"ce_loss", "contrastive_loss", "train_error", "anchors_with_positive"}
@@ -120,7 +127,7 @@ def test_it_clones_and_takes_a_dataset(tiny_bert):
         ({}, ["a", "b"], [0.2, 0.9], "scores"),
         ({}, ["a", "b"], [0, "1"], "mix strings and numbers"),
         ({}, ["a", "b", "c"], [0, 0, 1], "single example"),
-        ({"method": "cll"}, ["a"], [0], "choose from ccl"),
+        ({"method": "cll"}, ["a"], [0], "choose from catch, catch_ccl, ccl"),
         ({"ce_weight": 25}, ["a"], [0], "from 0 to 1"),
         ({"trainable_layers": "top"}, ["a"], [0], "trainable_layers"),
         ({"trainable_layers": 4}, list("abcd"), [0, 0, 1, 1], "has 3 layers"),

@@ -80,7 +80,8 @@ def test_methods_that_do_not_resample_meet_the_same_whole_batches(tiny_bert, rev
     task, orders = task_of(tiny_bert, *reviews), []
     for name in set(method_names()) - {"jtt", "groupdro", "cnc", "dfr"}:
         method = find_method(name)(**offline_options(name, tiny_bert))
-        method.prepare(task)
+        if not method.needs_all_layers:
+            method.prepare(task)
         orders.append(
             [batch.rows.tolist() for batch in method.batches(task, np.random.default_rng(0))]
         )

@@ -2,6 +2,7 @@
 
 from ccl_lib.course.claims import check
 from ccl_lib.course.published import published_ablation, published_scores
+from ccl_lib.course.published_catch import published_grid, published_zero_shot
 from ccl_lib.course.results import check_record, classifier_of, recorded
 
 __all__ = [
@@ -9,6 +10,8 @@ __all__ = [
     "check_record",
     "classifier_of",
     "published_ablation",
+    "published_grid",
     "published_scores",
+    "published_zero_shot",
     "recorded",
 ]

@@ -10,6 +10,7 @@ from ccl_lib.course.claims import check
 from ccl_lib.studies.records import SHIPPED, Record, load_records, results_table
 
 CORPORA = {"ihc": "IHC", "sbic": "SBIC", "dynahate": "DynaHate", "shifted_dev": "shifted dev"}
+CORPORA |= {"gab": "Gab", "reddit": "Reddit", "twitter": "Twitter", "youtube": "YouTube"}
 METHODS = {
     "ce": "CE",
     "ce_balanced": "CE, re-weighted",
@@ -28,6 +29,15 @@ METHODS = {
     "jtt": "JTT",
     "groupdro": "GroupDRO",
     "dfr": "DFR",
+    "easymix": "EasyMix",
+    "domain_adapted": "domain-adapted",
+    "hatexplain": "HateXplain",
+    "pos_emo": "POS+EMO",
+    "peace": "PEACE",
+    "catch": "CATCH",
+    "catch_without_vae": "CATCH, no VAE loss",
+    "catch_ccl": "CATCH + CCL",
+    "zero_shot": "zero-shot",
 }
 ENCODERS = {
     "sentence-transformers/all-MiniLM-L6-v2": "MiniLM",
@@ -37,6 +47,9 @@ ENCODERS = {
     "cross-encoder/nli-MiniLM2-L6-H768": "entailment",
     "google-bert/bert-base-uncased": "BERT",
     "GroNLP/hateBERT": "HateBERT",
+    "distilbert/distilbert-base-uncased": "DistilBERT",
+    "facebook/bart-large-mnli": "BART-MNLI",
+    "google/flan-t5-base": "Flan-T5",
 }
 
 
@@ -64,18 +77,24 @@ def recorded(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
 def _titles(record: Record, test: str) -> dict[str, str]:
     method: str = record["method"]
     train: str = record["train"]
-    settings = record["settings"]
-    if method == "ccl" and record["options"]["augmentation"]:
+    settings, options = record["settings"], record["options"]
+    if method == "ccl" and options["augmentation"]:
         method = "ccl_augmented"
-    encoder = ENCODERS.get(settings["encoder"], settings["encoder"])
-    layers, epochs = settings["trainable_layers"], settings["epochs"]
-    part = encoder if layers == "all" else f"{layers} layers of {encoder}"
+    if method == "catch" and options["vae_weight"] == 0:
+        method = "catch_without_vae"
+    name = settings.get("encoder") or options.get("model", "no encoder")
+    scale = encoder = ENCODERS.get(name, name)
+    if (layers := settings.get("trainable_layers")) == 0:
+        scale = f"frozen {encoder}"
+    elif layers is not None:
+        part = encoder if layers == "all" else f"{layers} layers of {encoder}"
+        scale = f"{part}, {options.get('encoder_epochs', settings['epochs'])} epochs"
     return {
         "method": METHODS.get(method, method),
         "train": CORPORA.get(train, train),
         "test": CORPORA.get(test, test),
         "encoder": encoder,
-        "scale": f"frozen {encoder}" if layers == 0 else f"{part}, {epochs} epochs",
+        "scale": scale,
     }
 
 

@@ -27,6 +27,7 @@ from ccl_lib.training import infer, train
 
 T5 = "google-t5/t5-small"
 BAG_OF_WORDS = "bag_of_words"
+MISSING = {"", "None", "nan", "<NA>"}  # how Python, NumPy and pandas print an empty cell
 UNKNOWN = -100  # the target of a post that has none
 UNNAMED_TARGETS = 8  # the size of the target latent when no targets are given
 WARM_UP = 0.2  # the share of steps over which the KL terms come in
@@ -62,8 +63,7 @@ class CATCH(BalancedCrossEntropy):
     def prepare(self, task: Task) -> None:
         super().prepare(task)
         given = task.train.columns.get("targets", [None] * len(task.train))
-        # NaN, which is how pandas writes None, is the one value that differs from itself.
-        named = [None if one in (None, "") or one != one else str(one) for one in given]
+        named = [None if str(one) in MISSING else str(one) for one in given]
         names = task.notes["targets"] = sorted({name for name in named if name})
         self.targets = torch.tensor([names.index(name) if name else UNKNOWN for name in named])
         if not names:

@@ -44,12 +44,17 @@ class EasyMix(OptionallyBalanced):
         }
 
     def loss(self, model: nn.Module, batch: Batch) -> Losses:
-        logits, mixed_logits = model(batch.inputs + batch.views)[0].chunk(2)
+        # A post that was not mixed is the same in both batches, so it is encoded once.
+        size = len(batch.inputs)
+        mixed = [row for row in range(size) if batch.views[row] is not batch.inputs[row]]
+        every, _ = model(batch.inputs + [batch.views[row] for row in mixed])
+        logits, mixed_logits = every[:size], every[:size].clone()
+        mixed_logits[mixed] = every[size:]
         ce = self.cross_entropy(logits, batch)
         return Losses(total=ce + self.cross_entropy(mixed_logits, batch), logits=logits, ce=ce)
 
     def passes(self, epochs: int) -> float:
-        return 2 * epochs
+        return (1 + self.mix_probability) * epochs
 
 
 METHOD = EasyMix
