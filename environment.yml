@@ -17,6 +17,9 @@ dependencies:
   - seaborn>=0.13
   - pooch>=1.8
   - tqdm>=4.66
+  - pyarrow
+  - openpyxl>=3.1
+  - jinja2
   # Version 2 is another program, which cannot build this book.
   - jupyter-book>=1,<2
   - ipykernel

@@ -4,13 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ccl_lib.auditing import audit
     from ccl_lib.classifier import CCLClassifier
     from ccl_lib.corpora import load_corpus
     from ccl_lib.loss import contrastive_loss
+    from ccl_lib.own_data import read_labelled
     from ccl_lib.sampler import hard_positives
 
 __version__ = "0.1.0"
-__all__ = ["CCLClassifier", "contrastive_loss", "hard_positives", "load_corpus"]
+__all__ = [
+    "CCLClassifier",
+    "audit",
+    "contrastive_loss",
+    "hard_positives",
+    "load_corpus",
+    "read_labelled",
+]
 
 # Each name loads on first use, so that `import ccl_lib` does not wait for torch.
 _MODULE_OF = {
@@ -18,6 +27,8 @@ _MODULE_OF = {
     "contrastive_loss": "loss",
     "hard_positives": "sampler",
     "load_corpus": "corpora",
+    "audit": "auditing",
+    "read_labelled": "own_data",
 }
 
 

@@ -1,9 +1,12 @@
 """The training loop as a scikit-learn estimator."""
 
+import math
 import os
 import warnings
 from collections.abc import Iterator
-from dataclasses import fields
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +23,7 @@ from ccl_lib.encoder import Encoder, shards
 from ccl_lib.methods import find_method
 from ccl_lib.methods.base import Method
 from ccl_lib.presets import PRESETS
-from ccl_lib.settings import MINILM, QUICK_DEFAULTS, Settings, require_choice
+from ccl_lib.settings import LEAST_ROWS_SEEN, MINILM, QUICK_DEFAULTS, Settings, require_choice
 from ccl_lib.storage import SealedFolder
 from ccl_lib.task import Examples, Task
 from ccl_lib.training import infer, train
@@ -40,7 +43,8 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
         encoder: a Hugging Face model's name, or its folder.
         trainable_layers: 0 trains a small network on frozen features, n the top n layers, and
             "all" the whole encoder.
-        epochs: 5 on frozen features, else 6.
+        epochs: 6 when the encoder trains. On frozen features 5, and more below 800 texts, so
+            that 4,000 are seen.
         batch_size: 32. It decides who meets whom in the contrast, so it changes the method.
         learning_rate: 5e-4 on frozen features, else 2e-5. It falls linearly to 0.
         temperature: tau of the contrastive loss, 0.3.
@@ -173,8 +177,8 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
                 for the methods that use them.
             checkpoints: a folder. The same call after an interruption goes on from there.
         """
-        method, settings = self.resolve()
         texts = inputs.as_texts(texts)
+        method, settings = self.resolve(len(texts))
         labels = inputs.as_labels(labels, len(texts))
         classes = np.unique(labels)
         if len(classes) < 2:
@@ -235,8 +239,42 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
         """[N, D] unit vectors z: the representation that the contrastive loss shapes."""
         return np.concatenate([F.normalize(h, dim=1) for _, h in self._infer(texts)])
 
-    def resolve(self) -> tuple[Method, Settings]:
-        """The method and settings that `fit` would use. Raises ValueError on a bad one."""
+    def count_truncated(self, texts: Any) -> int:
+        """How many of the texts are longer than `max_length` tokens, and so are read in part."""
+        check_is_fitted(self)
+        return self.encoder_.count_truncated(inputs.as_texts(texts))
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model to a folder that needs nothing else, whole or not at all.
+
+        Its subfolder `encoder` opens with plain `transformers`. `overwrite` allows an earlier
+        model to be replaced, and never anything else.
+        """
+        from ccl_lib.saving.model import save
+
+        check_is_fitted(self)
+        save(self, Path(folder).expanduser().resolve(), overwrite)
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], *, device: str = "auto") -> Self:
+        """A model that `save` wrote. Raises ValueError if it is damaged or from a later version."""
+        from ccl_lib.saving.model import load
+
+        loaded: Self = load(cls, Path(folder).expanduser(), device)
+        return loaded
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """Within this block, predicting shows no bars and leaves no features in the cache."""
+        before = self.encoder_.progress, self.encoder_.cache
+        self.encoder_.progress = self.encoder_.cache = False
+        try:
+            yield
+        finally:
+            self.encoder_.progress, self.encoder_.cache = before
+
+    def resolve(self, rows: int | None = None) -> tuple[Method, Settings]:
+        """The method and settings that `fit` would use on `rows` texts, or on many."""
         kind = self.method if isinstance(self.method, type) else find_method(self.method)
         chosen = {
             name: value.item() if isinstance(value, np.generic) else value
@@ -262,8 +300,16 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
             field.name: chosen[field.name] for field in fields(Settings) if field.name in chosen
         }
         method, settings = kind(**options), Settings(**defaults | shared)
+        if rows and settings.trainable_layers == 0 and "epochs" not in chosen:
+            enough = math.ceil(LEAST_ROWS_SEEN / max(rows, settings.batch_size))
+            settings = replace(settings, epochs=max(settings.epochs, enough))
         method.check(settings)
         return method, settings
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
 
     def _infer(self, texts: Any) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         check_is_fitted(self)

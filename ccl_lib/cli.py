@@ -6,6 +6,7 @@ import sys
 from ccl_lib import __version__
 from ccl_lib.corpora import CORPUS_NAMES, CorpusError, is_available, load_tables, provenance
 from ccl_lib.corpora.catalogue import SOURCES
+from ccl_lib.own_data.commands import add_commands
 from ccl_lib.storage import data_dir
 
 
@@ -13,18 +14,24 @@ def main(argv: list[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
         return arguments.command(arguments)
-    except (CorpusError, ImportError, OSError, ValueError) as error:
+    except (CorpusError, FloatingPointError, ImportError, OSError, ValueError) as error:
         print(f"ccl: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("ccl: stopped. The same command goes on from here.", file=sys.stderr)
+        resumes = arguments.command in (_data, _study)
+        outcome = "The same command goes on from here." if resumes else "Nothing was written."
+        print(f"ccl: stopped. {outcome}", file=sys.stderr)
         return 130
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="ccl", description="Corpora and studies of the CCL book.")
+    parser = argparse.ArgumentParser(
+        prog="ccl",
+        description="Text classifiers for your own data, and the CCL book's corpora and studies.",
+    )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    add_commands(commands)
 
     data = commands.add_parser(
         "data",

@@ -49,6 +49,10 @@ class Encoder:
     def tokenizer(self) -> Any:
         return pretrained.load_tokenizer(self.name)
 
+    @property
+    def token_limit(self) -> int:
+        return int(min(self.settings.max_length, self.tokenizer.model_max_length))
+
     @cached_property
     def fixed_body(self) -> TransformerBody:
         """A copy that never trains."""
@@ -88,8 +92,8 @@ class Encoder:
                     posts[row] = state
         return posts
 
-    def tokenise(self, texts: Sequence[str]) -> list[Tensor]:
-        limit = min(self.settings.max_length, self.tokenizer.model_max_length)
+    def tokenise(self, texts: Sequence[str], limit: int | None = None) -> list[Tensor]:
+        limit = limit or self.token_limit
         hypothesis, posts = self.settings.hypothesis, []
         for shard in shards(texts):
             firsts = self._as_read(shard)
@@ -102,6 +106,12 @@ class Encoder:
                 )
             posts += [torch.tensor(post, dtype=torch.long) for post in tokens["input_ids"]]
         return posts
+
+    def count_truncated(self, texts: Sequence[str]) -> int:
+        limit = self.token_limit
+        return sum(
+            len(post) > limit for part in shards(texts) for post in self.tokenise(part, limit + 1)
+        )
 
     def features(self, texts: Sequence[str]) -> Tensor:
         """[N, D] pooled features of the pretrained encoder, kept on disk for next time."""

@@ -12,6 +12,8 @@ def as_column(values: Any, name: str, length: int | None = None) -> list[Any]:
     """A plain list from a list, array, tensor, Series or `datasets` column."""
     if isinstance(values, str | bytes | Mapping | set) or not hasattr(values, "__iter__"):
         raise TypeError(f"{name} must be a list with one entry a text, got {type(values).__name__}")
+    if getattr(values, "ndim", 1) == 2 and values.shape[1] == 1:  # as a ColumnTransformer gives
+        values = np.asarray(values, dtype=object)[:, 0]
     if getattr(values, "ndim", 1) != 1:
         raise ValueError(f"{name} must be one column, got shape {tuple(values.shape)}")
     column = values.tolist() if hasattr(values, "tolist") else list(values)

@@ -18,6 +18,8 @@ def revision(name: str) -> str:
     """What identifies the weights: the hub's commit, or a digest of the folder's files."""
     if not Path(name).is_dir():
         return _hub_config(name).parent.name
+    if not Path(name, "config.json").is_file():
+        raise OSError(f"encoder {name!r} is a folder, but has no config.json in it")
     files = sorted(path for path in Path(name).iterdir() if path.is_file() and path.name[0] != ".")
     return digest({path.name: _digest_once(path, path.stat().st_ctime_ns) for path in files})
 
@@ -74,6 +76,11 @@ def load_model(name: str, auto_class: str) -> tuple[Any, list[str]]:
             **_pinned(name),
         )
     return model, sorted(key for key in report["missing_keys"] if "pooler" not in key)
+
+
+def save(model: Any, folder: Path) -> None:
+    with _quiet():
+        model.save_pretrained(folder)
 
 
 def _pinned(name: str) -> dict[str, str]:

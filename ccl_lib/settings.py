@@ -9,6 +9,8 @@ BERT = "google-bert/bert-base-uncased"
 
 # What the quick scale changes about the published recipe, which the defaults below follow.
 QUICK_DEFAULTS: dict[str, Any] = {"epochs": 5, "learning_rate": 5e-4}
+# Five epochs of a small set are too few steps, so it is repeated until this many rows are seen.
+LEAST_ROWS_SEEN = 4000
 
 
 @dataclass(frozen=True)

@@ -22,16 +22,24 @@ def word_associations(texts: Sequence[str], labels: ArrayLike, min_posts: int = 
     counter = CountVectorizer(binary=True, min_df=min_posts, token_pattern=r"\b[^\W\d_]{2,}\b")
     has_word = counter.fit_transform(texts)
     with_1, with_0 = has_word.T @ positive.astype(int), has_word.T @ (~positive).astype(int)
-    # Half a post in each cell of the 2 x 2 table keeps an empty cell finite.
-    cells = np.array([with_1, with_0, positive.sum() - with_1, (~positive).sum() - with_0]) + 0.5
-    log_odds_ratio = np.log(cells[0] / cells[1]) - np.log(cells[2] / cells[3])
+    ratio, error = log_odds_ratios(has_word, positive)
     columns = {
         "posts": with_1 + with_0,
         "share": 100 * with_1 / (with_1 + with_0),
-        "z": log_odds_ratio / np.sqrt((1 / cells).sum(axis=0)),
+        "z": ratio / error,
     }
     words = pd.DataFrame(columns, index=pd.Index(counter.get_feature_names_out(), name="word"))
     return words.sort_values("z", ascending=False, kind="stable")
+
+
+def log_odds_ratios(has_word: Any, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each column of a [posts, words] matrix of 0 and 1: the ratio, and its standard error."""
+    with_1, with_0 = has_word.T @ positive.astype(int), has_word.T @ (~positive).astype(int)
+    # Half a post in each cell of the 2 x 2 table keeps an empty cell finite.
+    cells = np.array([with_1, with_0, positive.sum() - with_1, (~positive).sum() - with_0]) + 0.5
+    return np.log(cells[0] / cells[1]) - np.log(cells[2] / cells[3]), np.sqrt(
+        (1 / cells).sum(axis=0)
+    )
 
 
 def false_positives_by_term(

@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,18 +30,45 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Readers see the old file or the whole new one, even if this process is killed."""
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Where to write, so that readers of `path` see the old file or the whole new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
+        yield partial
+        with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with atomic_path(path) as partial:
+        partial.write_bytes(content)
+
+
+def require_writable(path: Path) -> None:
+    """Fail before the slow work, and not after it."""
+    nearest = next(parent for parent in path.resolve().parents if parent.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise PermissionError(f"{path} cannot be written: {nearest} is not a writable folder")
+
+
+def require_new_file(
+    path: Path, ending: str, overwrite: bool, source: str | os.PathLike[str] | None = None
+) -> None:
+    if path.suffix.lower() != ending or path.is_dir():
+        raise ValueError(f"the output must be a file whose name ends in {ending}, got {path}")
+    if source is not None and path.resolve() == Path(source).expanduser().resolve():
+        raise ValueError(f"{path} is the input: choose another name for the output")
+    if path.exists() and not overwrite:
+        raise FileExistsError(
+            f"{path} exists: choose another name, or ask to overwrite it "
+            "(--overwrite, or overwrite=True)"
+        )
+    require_writable(path)
 
 
 class SealedFolder:

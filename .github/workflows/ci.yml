@@ -27,6 +27,7 @@ jobs:
       - run: make lint
       - run: make data
       - run: make test ARGS=--require-corpora
+      - run: .ci/check_wheel
       - run: make address URL="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - run: make book
       - uses: actions/upload-artifact@v4

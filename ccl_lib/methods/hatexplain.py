@@ -22,8 +22,7 @@ def wanted_attention(text: str, marks: Any, encoder: Encoder) -> Tensor | None:
     words = text.split()
     if len(marks) != len(words):
         raise ValueError(f"a rationale has {len(marks)} marks for a text of {len(words)} words")
-    limit = min(encoder.settings.max_length, encoder.tokenizer.model_max_length)
-    pieces = encoder.tokenizer(" ".join(words), truncation=True, max_length=limit)
+    pieces = encoder.tokenizer(" ".join(words), truncation=True, max_length=encoder.token_limit)
     mark_at = [mark for word, mark in zip(words, marks, strict=True) for _ in f" {word}"]
     # A piece is placed by its last character. Special tokens have none, and no mark.
     spans = [pieces.token_to_chars(number) for number in range(len(pieces["input_ids"]))]

@@ -1,0 +1,102 @@
+"""Does a classifier of your texts lean on a shortcut, and does CCL help?"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ccl_lib.auditing import contest, duplicates, errors, verdict, words
+from ccl_lib.auditing.report import Audit
+from ccl_lib.auditing.sample import Sample, with_classes
+from ccl_lib.classifier import CCLClassifier
+from ccl_lib.encoder import Encoder
+from ccl_lib.leaks import occurs_in
+from ccl_lib.own_data import Labelled, read_labelled
+from ccl_lib.own_data.labels import require_learnable
+from ccl_lib.settings import MINILM
+from ccl_lib.storage import require_new_file
+
+__all__ = ["Audit", "audit"]
+
+MOST_CLASSES = 50
+LEAST_PER_CLASS = 10
+
+
+def audit(
+    train: Any,
+    other: Any = None,
+    *,
+    text: str = "text",
+    label: str = "label",
+    group: str | None = None,
+    encoder: str | os.PathLike[str] = MINILM,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+) -> Audit:
+    """Look for shortcuts, duplicates and leaks, and compare four ways to train.
+
+    Args:
+        train: labelled texts: a file, a pandas table, or what `read_labelled` returns, which
+            is the way to name an encoding or a sheet.
+        other: the same, from another domain. No model is trained or chosen on it.
+        text, label: the names of the columns.
+        group: a column of `train` by which to count errors.
+        encoder: a Hugging Face model's name, or its folder. It stays frozen.
+        seed: fixes the folds and the training.
+        out: a new HTML file to write the report to.
+        progress: show progress bars.
+
+    Returns:
+        The findings. A notebook shows them as the report.
+    """
+    if out is not None:
+        require_new_file(Path(out).expanduser(), ".html", overwrite=False)
+    data = train if isinstance(train, Labelled) else read_labelled(train, text, label, group=group)
+    require_learnable(data.labels, data.rows, f"{data.name}: the label", LEAST_PER_CLASS)
+    classes = sorted(set(data.labels))
+    if len(classes) > MOST_CLASSES:
+        raise ValueError(f"{data.name} has {len(classes)} classes; an audit takes {MOST_CLASSES}")
+    files = {"training file": data}
+    if other is not None:
+        other = other if isinstance(other, Labelled) else read_labelled(other, text, label)
+        files["other file"] = with_classes(other, classes)
+
+    _, settings = CCLClassifier(encoder=encoder, random_state=seed).resolve()
+    reader = Encoder(settings, progress)
+    notes = [f"In the {role}: {note}" for role, file in files.items() for note in file.notes]
+    home, away = Sample.of(data, classes, np.ones(len(data.texts), bool), seed), None
+    if other is not None:
+        unseen = ~occurs_in(other.texts, data.texts)
+        away = Sample.of(files["other file"], classes, unseen, seed)
+        if len(set(away.numbers)) < 2:
+            raise ValueError(
+                f"{other.name} needs two classes among its {unseen.sum():,} texts that are not "
+                f"also in {data.name}"
+            )
+    for (role, file), used in zip(files.items(), (home, away), strict=False):
+        texts = used.texts if used else []
+        notes.append(
+            f"The models used {len(texts):,} of the {len(file.texts):,} rows of the {role}. "
+            f"Texts truncated to {reader.token_limit} tokens: {reader.count_truncated(texts):,}."
+        )
+
+    tied = words.tied_words(home, away, reader)
+    found = tied[tied["finding"] != ""]
+    runs = contest.run(home, away, reader)
+    comparison, copies = contest.compare(runs), duplicates.find(data, files.get("other file"))
+    report = Audit(
+        verdict=verdict.sentences(found, comparison, copies),
+        words=tied,
+        shortcuts=found["word"].tolist(),
+        errors=errors.by_group(home, runs.said["CE", contest.HELD_OUT][0], list(found["word"])),
+        duplicates=copies,
+        scores=runs.scores,
+        comparison=comparison,
+        files={role: file.name for role, file in files.items()},
+        notes=[*notes, f"Encoder: {Path(reader.name).name}, frozen. Seed: {seed}."],
+    )
+    if out is not None:
+        report.save(out)
+    return report

@@ -1,0 +1,26 @@
+"""Texts that occur twice, within a file or across two. Every row is checked, not a sample."""
+
+import pandas as pd
+
+from ccl_lib.leaks import comparable, occurs_in
+from ccl_lib.own_data import Labelled
+
+REPEATS, CONFLICTS = "repeat an earlier text", "share a text with a row of another label"
+LEAKS = "are also in the training file"
+
+
+def find(train: Labelled, other: Labelled | None) -> pd.DataFrame:
+    """Columns file, problem and rows, the last a list of row numbers."""
+    found = []
+    for role, file in {"training file": train, "other file": other}.items():
+        if file is not None:
+            texts = pd.Series(map(comparable, file.texts), index=file.rows)
+            labels = pd.Series(file.labels, index=file.rows)
+            problems = {
+                REPEATS: texts.duplicated(),
+                CONFLICTS: labels.groupby(texts).transform("nunique") > 1,
+            }
+            if role == "other file":
+                problems[LEAKS] = occurs_in(file.texts, train.texts)
+            found += [(role, name, texts.index[rows].tolist()) for name, rows in problems.items()]
+    return pd.DataFrame(found, columns=["file", "problem", "rows"])

@@ -1,0 +1,67 @@
+"""An audit's findings, and the page that shows them."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from ccl_lib.masking import mask
+from ccl_lib.own_data.labels import in_rows
+from ccl_lib.storage import require_new_file, write_atomically
+
+
+@dataclass(repr=False, eq=False)
+class Audit:
+    """What `audit` found. The page shows words, labels and row numbers, and never a whole text.
+
+    Attributes:
+        verdict: the findings, as sentences.
+        shortcuts: the words that look like shortcuts.
+        words: every word that is tied to a label, with the evidence.
+        errors: the baseline's error rate by group and label.
+        duplicates: the rows that repeat, conflict or leak.
+        scores: macro-F1 for each method, run and test.
+        comparison: their means, and each method's gain over the baseline with its interval.
+        files: the names of the files.
+        notes: what was sampled, truncated, merged or left out.
+    """
+
+    verdict: list[str]
+    shortcuts: list[str]
+    words: pd.DataFrame
+    errors: pd.DataFrame
+    duplicates: pd.DataFrame
+    scores: pd.DataFrame
+    comparison: pd.DataFrame
+    files: dict[str, str]
+    notes: list[str]
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write one HTML file, which has no script and loads nothing."""
+        target = Path(path).expanduser()
+        require_new_file(target, ".html", overwrite)
+        write_atomically(target, self._render(whole_page=True).encode(errors="replace"))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.verdict)
+
+    def _repr_html_(self) -> str:
+        return self._render(whole_page=False)
+
+    def _render(self, whole_page: bool) -> str:
+        pages = jinja2.Environment(
+            loader=jinja2.PackageLoader(__package__, "."),
+            autoescape=True,
+            finalize=lambda value: mask(str(value)),
+            trim_blocks=True,
+            undefined=jinja2.StrictUndefined,
+        )
+        pages.filters.update(figure=_figure, in_rows=in_rows)
+        return pages.get_template("report.html.jinja").render(vars(self), whole_page=whole_page)
+
+
+def _figure(value: Any, form: str = ".0f") -> str:
+    return "" if pd.isna(value) else format(value, form)

@@ -1,0 +1,47 @@
+"""The rows of a file that an audit's models see."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ccl_lib.own_data import Labelled
+from ccl_lib.own_data.labels import in_rows, label_key
+
+MOST_ROWS = 20_000  # Twenty models are trained, and a larger sample changes little.
+KEPT_OF_A_RARE_CLASS = 50
+
+
+@dataclass
+class Sample:
+    texts: list[str]
+    numbers: NDArray[np.int64]  # each text's place in `classes`
+    classes: list[Any]
+    groups: list[str] | None
+
+    @classmethod
+    def of(
+        cls, data: Labelled, classes: list[Any], usable: NDArray[np.bool_], seed: int
+    ) -> "Sample":
+        numbers = np.array([classes.index(label) for label in data.labels])
+        shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(usable))
+        rare = [
+            shuffled[numbers[shuffled] == n][:KEPT_OF_A_RARE_CLASS] for n in range(len(classes))
+        ]
+        rows = np.union1d(shuffled[:MOST_ROWS], np.concatenate(rare))
+        groups = [data.groups[row] for row in rows] if data.groups else None
+        return cls([data.texts[row] for row in rows], numbers[rows], classes, groups)
+
+
+def with_classes(other: Labelled, classes: list[Any]) -> Labelled:
+    """The other file, with its labels spelled as in the training file."""
+    known = {label_key(label): label for label in classes}
+    keys = list(map(label_key, other.labels))
+    if strange := [at for at, key in enumerate(keys) if key not in known]:
+        raise ValueError(
+            f"{other.name} has labels that the training file lacks, such as "
+            f"{other.labels[strange[0]]!r}, in {in_rows([other.rows[at] for at in strange])}. "
+            f"The training file has {classes}."
+        )
+    return replace(other, labels=[known[key] for key in keys])

@@ -1,0 +1,93 @@
+"""Reading a file of labelled texts. No row is left out without the user's word."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ccl_lib.own_data.formats import open_table
+from ccl_lib.own_data.labels import as_classes, in_rows, missing_labels
+
+MOST_ROWS = 1_000_000
+MOST_BYTES = 2**30
+
+
+@dataclass
+class Labelled:
+    """Texts with their labels.
+
+    Attributes:
+        name: the file's name.
+        texts: as they were typed.
+        labels: strings, or ints or bools if every label is one.
+        rows: each text's row, as a spreadsheet numbers it; in a pandas table, its position.
+        groups: the cells of the column `group`, if one was named.
+        notes: what was merged or dropped, in words.
+    """
+
+    name: str
+    texts: list[str]
+    labels: list[Any]
+    rows: list[int]
+    groups: list[str] | None
+    notes: list[str]
+
+
+def read_labelled(
+    source: Any,
+    text: str = "text",
+    label: str = "label",
+    *,
+    group: str | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    drop_empty: bool = False,
+) -> Labelled:
+    """Read a CSV, TSV, JSON Lines, Parquet or xlsx file, or a pandas table.
+
+    Args:
+        source: a path, or a pandas table.
+        text, label, group: names of columns. Letter case and stray spaces do not matter.
+        encoding: of a text file.
+        sheet: of a workbook in which several have these columns.
+        drop_empty: leave out rows with no text or no label, which are otherwise an error.
+
+    Raises:
+        ValueError: with the cause and the rows, if the file cannot be read as labelled texts.
+    """
+    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+    if path and path.is_file() and path.stat().st_size > MOST_BYTES:
+        raise ValueError(f"{path} is over 1 GB, the limit for a labelled file: use a sample of it")
+    wanted = [text, label] if group is None else [text, label, group]
+    table = open_table(source, wanted, encoding, sheet)
+    places = [table.position(name) for name in wanted]
+    if places[0] == places[1]:
+        raise ValueError(f"the column {text!r} cannot be both the text and the label")
+
+    found = []
+    for number, cells in table.rows():
+        found.append((number, *(cells[place] for place in places)))
+        if len(found) > MOST_ROWS:
+            raise ValueError(f"{table.name} has over {MOST_ROWS:,} rows, the limit: use a sample")
+
+    gaps = missing_labels(row[2] for row in found)
+    empty = {
+        "text": [row[0] for row in found if not row[1].strip()],
+        "label": [row[0] for row in found if row[2] in gaps],
+    }
+    problems = " and ".join(f"no {part} in {in_rows(at)}" for part, at in empty.items() if at)
+    if problems and not drop_empty:
+        raise ValueError(
+            f"{table.name} has {problems}. Fill them in, or leave them out with --drop-empty "
+            "(in Python, drop_empty=True)."
+        )
+    kept = [row for row in found if row[1].strip() and row[2] not in gaps]
+    if not kept:
+        raise ValueError(f"{table.name} has no row with both a text and a label")
+
+    rows, texts, cells, *groups = map(list, zip(*kept, strict=True))
+    labels, notes = as_classes(cells, rows, f"{table.name}: the column {label!r}")
+    if problems:
+        notes.append(f"Left out for having {problems}.")
+    name = path.name if path else table.name
+    return Labelled(name, texts, labels, rows, groups[0] if groups else None, notes)

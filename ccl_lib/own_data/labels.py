@@ -1,0 +1,82 @@
+"""From a column of typed cells to classes, or to the reason why it does not hold any."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ccl_lib.own_data.table import plain
+
+MOST_CLASSES = 1000
+_WHOLE = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})(?:[.,]0{1,2})?")
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)? ?%?")
+_NOT_AVAILABLE = {"na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+
+
+def label_key(cell: Any) -> str:
+    """What two spellings of one label share: " Spam" and "spam", or "1.0" and "1"."""
+    key = plain(str(cell))
+    return str(int(re.split("[.,]", key)[0])) if _WHOLE.fullmatch(key) else key
+
+
+def missing_labels(cells: Iterable[str]) -> set[str]:
+    """Among numbers, "NA" is a gap. Among words it may be a class, so it stays."""
+    keys = {cell: label_key(cell) for cell in set(cells)}
+    rest = set(keys.values()) - _NOT_AVAILABLE - {""}
+    typed = rest and (rest <= {"true", "false"} or all(map(_NUMBER.fullmatch, rest)))
+    return {cell for cell, key in keys.items() if not key or (typed and key in _NOT_AVAILABLE)}
+
+
+def as_classes(cells: list[str], rows: list[int], where: str) -> tuple[list[Any], list[str]]:
+    """A label for each cell, and notes. Whole numbers become ints, and true and false bools."""
+    spellings: dict[str, list[str]] = {}
+    for cell, _ in sorted(Counter(cell.strip() for cell in cells).items(), key=_commonest_first):
+        spellings.setdefault(label_key(cell), []).append(cell)
+    if len(spellings) > MOST_CLASSES or (len(spellings) > max(len(cells) / 2, 10)):
+        raise ValueError(
+            f"{where} has {len(spellings):,} different values in {len(cells):,} rows, so it holds "
+            f"IDs, scores or texts, and not classes (of which there may be {MOST_CLASSES:,})"
+        )
+    keys = [label_key(cell) for cell in cells]
+    scores = {key for key in spellings if _NUMBER.fullmatch(key) and not key.lstrip("-").isdigit()}
+    if scores:
+        at = [row for row, key in zip(rows, keys, strict=True) if key in scores]
+        raise ValueError(
+            f"{where} holds scores, such as {min(scores)!r}, in {in_rows(at)}: "
+            "turn them into classes with a threshold"
+        )
+
+    notes = [f"Read {names} as one label." for names in spellings.values() if len(names) > 1]
+    label_of: dict[str, Any] = {key: names[0] for key, names in spellings.items()}
+    if all(map(_WHOLE.fullmatch, spellings)):
+        label_of = {key: int(key) for key in spellings}
+        if len(spellings) > 20:
+            notes.append(f"The labels are {len(spellings)} numbers, read as unordered classes.")
+    elif set(spellings) <= {"true", "false"}:
+        label_of = {key: key == "true" for key in spellings}
+    return [label_of[key] for key in keys], notes
+
+
+def require_learnable(labels: list[Any], rows: list[int], where: str, least: int = 2) -> None:
+    counts = Counter(labels)
+    if len(counts) < 2:
+        raise ValueError(
+            f"{where} is {labels[0]!r} in all {len(labels):,} rows: two classes are needed"
+        )
+    if rare := [label for label, count in counts.items() if count < least]:
+        at = [row for row, label in zip(rows, labels, strict=True) if counts[label] < least]
+        raise ValueError(
+            f"{where} has fewer than {least} examples of {', '.join(map(repr, rare[:5]))}, in "
+            f"{in_rows(at)}: correct the spelling, add examples, or remove the rows"
+        )
+
+
+def in_rows(numbers: Sequence[int], count: int | None = None) -> str:
+    """Such as "2 rows (4, 17)"."""
+    count = len(numbers) if count is None else count
+    first = ", ".join(map(str, numbers[:10])) + (", ..." if count > 10 else "")
+    return f"row {first}" if count == 1 else f"{count:,} rows ({first})"
+
+
+def _commonest_first(item: tuple[str, int]) -> tuple[int, str]:
+    return -item[1], item[0].swapcase()  # In a tie, lower case wins.

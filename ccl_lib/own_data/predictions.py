@@ -1,0 +1,115 @@
+"""Predicting for a file of any length, a few thousand rows at a time."""
+
+import csv
+import os
+import re
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ccl_lib.own_data.formats import open_table
+from ccl_lib.own_data.labels import in_rows
+from ccl_lib.own_data.table import Rows, plain
+from ccl_lib.progress import progress_bar
+from ccl_lib.storage import atomic_path, require_new_file
+
+ROWS_AT_ONCE = 2048
+CHARACTERS_AT_ONCE = 2_000_000
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?")
+
+
+def predict_file(
+    classifier: Any,
+    source: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    text: str = "text",
+    *,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    overwrite: bool = False,
+) -> list[str]:
+    """Copy a table to a CSV file, adding `prediction` and a probability for each class.
+
+    A row with an empty text is kept, with empty predictions. `out` appears only when complete.
+
+    Args:
+        classifier: a fitted `CCLClassifier`.
+        source: a file in any format that `read_labelled` reads.
+        out: the CSV file to write.
+        text: the name of the column of texts.
+        encoding, sheet: as for `read_labelled`.
+        overwrite: replace `out` if it exists.
+
+    Returns:
+        Notes for the user, such as how many texts were truncated.
+    """
+    target = Path(out).expanduser()
+    require_new_file(target, ".csv", overwrite, source)
+    table = open_table(source, [text], encoding, sheet)
+    place = table.position(text)
+    total = sum(1 for _ in table.rows())  # A bad last row should not cost an hour's work.
+    classes = classifier.classes_.tolist()
+    added, notes = _new_columns(classes, table.columns)
+
+    truncated = escaped = empty = 0
+    first_empty: list[int] = []
+    with (
+        atomic_path(target) as draft,
+        draft.open("w", encoding="utf-8", newline="") as file,
+        progress_bar(classifier.progress, total=total, unit="row", desc="predicting") as bar,
+        classifier.in_bulk(),
+    ):
+        writer = csv.writer(file)
+        writer.writerow(map(as_inert, table.columns + added))
+        for chunk in _chunks(table.rows()):
+            texts = [cells[place] for _, cells in chunk if cells[place].strip()]
+            probabilities = iter(classifier.predict_proba(texts) if texts else [])
+            truncated += classifier.count_truncated(texts) if texts else 0
+            for number, cells in chunk:
+                answer = [""] * len(added)
+                if cells[place].strip():
+                    each = next(probabilities)
+                    answer = [str(classes[each.argmax()]), *(f"{one:.6f}" for one in each)]
+                else:
+                    empty, first_empty = empty + 1, [*first_empty, number][:10]
+                written = list(map(as_inert, cells + answer))
+                escaped += written != cells + answer
+                writer.writerow(written)
+            bar.update(len(chunk))
+
+    notes.append(f"Texts truncated to {classifier.encoder_.token_limit} tokens: {truncated:,}.")
+    if empty:
+        notes.append(f"No text, and so no prediction, in {in_rows(first_empty, empty)}.")
+    if escaped:
+        notes.append(f"Rows with a ' added, so that no cell runs as a formula: {escaped:,}.")
+    return [*notes, f"Wrote {total:,} rows to {target}."]
+
+
+def as_inert(cell: str) -> str:
+    """A cell that a spreadsheet will show, and not run."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def _new_columns(classes: list[Any], columns: list[str]) -> tuple[list[str], list[str]]:
+    names, taken = (
+        ["prediction", *(f"probability_{one}" for one in classes)],
+        set(map(plain, columns)),
+    )
+    endings = (f"_{number}" if number > 1 else "" for number in count(1))
+    ending = next(end for end in endings if not taken & {plain(name + end) for name in names})
+    notes = [f"The file has such columns already, so the new ones end in {ending}."]
+    return [name + ending for name in names], notes if ending else []
+
+
+def _chunks(rows: Rows) -> Iterator[list[tuple[int, list[str]]]]:
+    chunk, characters = [], 0
+    for row in rows:
+        chunk.append(row)
+        characters += sum(map(len, row[1]))
+        if len(chunk) == ROWS_AT_ONCE or characters > CHARACTERS_AT_ONCE:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,1 @@
+"""A fitted classifier as a folder of safetensors and JSON. `docs/own_data.md` has the format."""

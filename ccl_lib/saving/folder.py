@@ -1,0 +1,100 @@
+"""The folder of a saved model: written whole or not at all, and checked before it is read."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ccl_lib.storage import digest, file_digest
+
+FORMAT_VERSION = 1
+MANIFEST = "classifier.json"
+
+
+def require_free(folder: Path, overwrite: bool) -> None:
+    """Only a saved model may be replaced, and only if nothing else has been put in its folder."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    try:
+        ours = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["files"]}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise FileExistsError(
+            f"{folder} exists, and is not a saved model: choose another name"
+        ) from error
+    if not overwrite:
+        raise FileExistsError(
+            f"{folder} already holds a model: choose another name, or ask to overwrite it "
+            "(--overwrite, or overwrite=True)"
+        )
+    if others := sorted(set(_files_in(folder)) - ours):
+        raise FileExistsError(f"replacing {folder} would delete {others[0]}: move that away first")
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """A draft folder, which takes the place of `folder` if the block ends without an error."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    work = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
+    draft, earlier = work / "draft", work / "earlier"
+    try:
+        draft.mkdir()
+        yield draft
+        for name in _files_in(draft):
+            with (draft / name).open("rb+") as file:
+                os.fsync(file.fileno())
+        if folder.exists():
+            folder.rename(earlier)
+        draft.rename(folder)
+    finally:
+        if earlier.exists() and not folder.exists():
+            earlier.rename(folder)
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def write_manifest(folder: Path, content: dict[str, Any]) -> None:
+    files = {name: file_digest(folder / name) for name in _files_in(folder)}
+    plain = json.loads(json.dumps(content, default=_plain))
+    manifest = {"format_version": FORMAT_VERSION, **plain, "files": files}
+    text = json.dumps(manifest | {"checksum": digest(manifest)}, indent=1)
+    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    if not (folder / MANIFEST).is_file():
+        raise FileNotFoundError(f"{folder} is not a saved model: there is no {MANIFEST} in it")
+    damaged = f"the model in {folder} is damaged"
+    try:
+        manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+        newer = manifest["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{damaged}: {MANIFEST} cannot be read") from error
+    if newer:
+        raise ValueError(
+            f"the model in {folder} has format {manifest['format_version']}, and this ccl_lib "
+            f"reads up to {FORMAT_VERSION}: upgrade ccl_lib"
+        )
+    if manifest.pop("checksum", None) != digest(manifest):
+        raise ValueError(f"{damaged}: {MANIFEST} has changed since it was saved")
+    for name, checksum in manifest["files"].items():
+        if not (folder / name).is_file():
+            raise ValueError(f"{damaged}: {name} is missing")
+        if file_digest(folder / name) != checksum:
+            raise ValueError(f"{damaged}: {name} has changed since it was saved")
+    return manifest
+
+
+def _files_in(folder: Path) -> list[str]:
+    paths = [path for path in folder.rglob("*") if path.is_file() and path.name != ".DS_Store"]
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise ValueError(f"a {type(value).__name__} among the options or notes cannot be saved as JSON")

@@ -1,0 +1,107 @@
+"""What of a `CCLClassifier` is saved, and how it comes back."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from ccl_lib import __version__, pretrained
+from ccl_lib.encoder import Encoder
+from ccl_lib.methods import find_method, method_names
+from ccl_lib.saving.folder import read_manifest, replacing, require_free, write_manifest
+from ccl_lib.saving.networks import KINDS, rebuild, small_layers, transformers_of
+from ccl_lib.settings import Settings
+from ccl_lib.training import infer
+
+HEAD = "head.safetensors"
+ENCODER, CUES = "encoder", ["sentiment_encoder", "aggression_encoder"]
+REPORTS = ("history", "steps", "best_epoch", "fallbacks", "notes")
+TRIAL_TEXTS = ["The soup was wonderful.", "The train ride went on for ever, and then it rained."]
+
+
+def save(classifier: Any, folder: Path, overwrite: bool) -> None:
+    model, encoder = classifier.model_, classifier.encoder_
+    if type(model) not in KINDS:
+        raise ValueError(
+            f"{type(model).__name__} is not a network of the library's: save it yourself"
+        )
+    require_free(folder, overwrite)
+    with replacing(folder) as draft:
+        for name, transformer in zip(
+            [ENCODER, *CUES], transformers_of(model, encoder), strict=False
+        ):
+            pretrained.save(transformer, draft / name)
+        encoder.tokenizer.save_pretrained(draft / ENCODER)
+        (draft / ENCODER / "1_Pooling").mkdir()  # So that it pools alike when used as `encoder`.
+        pooling = json.dumps({"pooling_mode": encoder.pooling})
+        (draft / ENCODER / "1_Pooling/config.json").write_text(pooling, encoding="utf-8")
+        layers = small_layers(model, encoder)
+        weights = {name: weight.cpu().contiguous() for name, weight in layers.items()}
+        safetensors.torch.save_file(weights, draft / HEAD)
+        write_manifest(draft, _describe(classifier))
+
+        # A method of the user's own may predict in a way that its weights do not show.
+        again = load(type(classifier), draft, str(encoder.device))
+        if not torch.allclose(_trial(again), _trial(classifier), atol=1e-4):
+            raise ValueError(
+                "this model would predict differently once loaded, so it was not saved"
+            )
+
+
+def load(kind: type[Any], folder: Path, device: str) -> Any:
+    saved = read_manifest(folder)
+    classifier = kind(**saved["arguments"] | {"device": device})
+    settings = classifier.settings_ = Settings(**saved["settings"] | {"device": device})
+    as_saved = replace(settings, encoder=str(folder / ENCODER), pooling=saved["pooling"])
+    encoder = classifier.encoder_ = Encoder(as_saved, classifier.progress, classifier.cache)
+    weights = safetensors.torch.load((folder / HEAD).read_bytes())
+    cues = [str(folder / name) for name in CUES]
+    with torch.random.fork_rng(devices=[]):  # Blank layers draw numbers, which are the caller's.
+        classifier.model_ = rebuild(saved["network"], encoder, cues, weights, len(saved["classes"]))
+    encoder.tokenise(TRIAL_TEXTS)  # All is read now, since the folder may be gone when we predict.
+    if settings.trainable_layers != "all":
+        _ = encoder.fixed_body
+
+    known = saved["method"] in method_names()
+    classifier.method_ = find_method(saved["method"])(**saved["options"]) if known else None
+    classifier.classes_ = np.array(saved["classes"])
+    classifier.class_counts_ = np.array(saved["class_counts"])
+    for name in REPORTS:
+        setattr(classifier, f"{name}_", saved[name])
+    return classifier
+
+
+def _describe(classifier: Any) -> dict[str, Any]:
+    method, arguments = classifier.method_, classifier.get_params(deep=False)
+    arguments["method"] = _name_of(classifier.method)
+    if isinstance(arguments["random_state"], np.random.RandomState):
+        arguments["random_state"] = classifier.settings_.random_state
+    return {
+        "ccl_lib": __version__,
+        "network": KINDS[type(classifier.model_)],
+        "classes": classifier.classes_,
+        "class_counts": classifier.class_counts_,
+        "arguments": arguments,
+        "method": _name_of(type(method)) if method else arguments["method"],
+        "options": asdict(method) if method else {},
+        "settings": asdict(classifier.settings_),
+        "pooling": classifier.encoder_.pooling,
+    } | {name: getattr(classifier, f"{name}_") for name in REPORTS}
+
+
+def _name_of(method: Any) -> str:
+    """A class of the user's own is saved by name only, as loading must not run their code."""
+    if isinstance(method, str):
+        return method
+    package, _, name = method.__module__.rpartition(".")
+    ours = package == "ccl_lib.methods" and name in method_names() and find_method(name) is method
+    return str(name) if ours else f"{method.__module__}.{method.__name__}"
+
+
+def _trial(classifier: Any) -> torch.Tensor:
+    encoder = classifier.encoder_
+    return infer(classifier.model_, encoder.prepare(TRIAL_TEXTS), encoder)[0]
