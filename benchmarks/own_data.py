@@ -68,7 +68,7 @@ def defaults() -> None:
 
 def streaming() -> None:
     reviews = load_tables("practice")["train"]
-    header("Model", "Rows", "Seconds", "Peak GB")
+    header("Model", "Rows", "Seconds", "Peak GB, at most")  # A child's peak starts at its parent's.
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         CCLClassifier(progress=False).fit(reviews["text"], reviews["label"]).save(folder / "MiniLM")

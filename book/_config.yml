@@ -20,6 +20,9 @@ parse:
 
 sphinx:
   recursive_update: true  # Or the theme options below would replace the Colab settings above.
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions:
+    docstrings: _extensions
   config:
     myst_heading_anchors: 2
     nb_merge_streams: true

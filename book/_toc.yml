@@ -18,7 +18,13 @@ parts:
       - file: 09_rivals
       - file: 10_ablations
       - file: 11_beyond_the_paper
+  - caption: Further
+    chapters:
+      - file: 12_catch
+      - file: 13_across_platforms
+      - file: 14_your_own_data
   - caption: Reference
     chapters:
+      - file: api
       - file: ethics
       - file: bibliography

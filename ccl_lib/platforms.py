@@ -69,5 +69,5 @@ def home_and_away(results: pd.DataFrame, by: Sequence[str] = ("method",)) -> pd.
     """For each seed, the mean of a grid's diagonal and the mean of its other cells."""
     where = (results["train"] == results["test"]).map({True: HOME, False: AWAY}).rename("test")
     keys = [results[name] for name in (*by, "seed")]
-    means = results.groupby([*keys, where], sort=False)[["macro_f1", "auroc", "flagged"]].mean()
-    return means.reset_index()
+    scores = [name for name in ("macro_f1", "auroc", "flagged") if name in results]
+    return results.groupby([*keys, where], sort=False)[scores].mean().reset_index()

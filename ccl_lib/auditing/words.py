@@ -20,6 +20,7 @@ from ccl_lib.auditing.sample import Sample
 from ccl_lib.encoder import Encoder
 from ccl_lib.shortcuts import log_odds_ratios
 
+WORD = r"\w+(?:['\u2019]\w+)*"
 WORDS_A_LABEL = 10
 MOST_EXAMINED = 12
 LEAST_ROWS = 10
@@ -36,7 +37,7 @@ NOT_IN_MEANING = "a model that was not trained on the word does not read it that
 
 
 def holds(texts: Sequence[str], word: str) -> NDArray[np.bool_]:
-    return np.array([word in re.findall(r"\w+", text.lower()) for text in texts], dtype=bool)
+    return np.array([word in re.findall(WORD, text.lower()) for text in texts], dtype=bool)
 
 
 def tied_words(home: Sample, away: Sample | None, encoder: Encoder) -> pd.DataFrame:
@@ -58,7 +59,7 @@ def tied_words(home: Sample, away: Sample | None, encoder: Encoder) -> pd.DataFr
 
 
 def _strongest(home: Sample) -> list[Word]:
-    counter = CountVectorizer(binary=True, token_pattern=r"\w+")
+    counter = CountVectorizer(binary=True, token_pattern=WORD)
     if not any(re.search(r"\w", text) for text in home.texts):
         return []
     has_word, names = counter.fit_transform(home.texts), counter.get_feature_names_out()
@@ -104,7 +105,7 @@ def _pulls(
     random = np.random.default_rng(0)
     rows = random.permutation(np.flatnonzero(has_word))[:100]
     cut = [
-        re.sub(r"\w+", lambda found: "" if found[0].lower() == word["word"] else found[0], text)
+        re.sub(WORD, lambda found: "" if found[0].lower() == word["word"] else found[0], text)
         for text in (home.texts[row] for row in rows)
     ]
     change = (x[rows] - encoder.features(cut).numpy()).mean(axis=0) / scaler.scale_
