@@ -26,8 +26,9 @@ CASES = [
     ("gab", 2000),
     ("sentences", 200_000),
 ]
+UNADAPTED = "`ccl`, not fitted to the data"
 RECIPES: dict[str, dict[str, Any]] = {
-    "`ccl`, 5 epochs": {"epochs": 5},
+    UNADAPTED: {"epochs": 5, "temperature": 0.3, "ce_weight": 0.25},
     "`ccl`, the defaults": {},
     "preset `own_data`": PRESETS["own_data"],
     "`ce`": {"method": "ce"},
@@ -54,7 +55,7 @@ def defaults() -> None:
         dev, seeds = tables["dev"], range(5 if size < 10_000 else 1)
         samples = [rows_of(tables["train"], size, seed) for seed in seeds]
         for title, recipe in RECIPES.items():
-            if "5 epochs" in title and size >= 800:
+            if title == UNADAPTED and size >= 800 and corpus == "sentences":
                 cells.append("the same")
                 continue
             scores = []

@@ -3,7 +3,7 @@
 import math
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
@@ -22,8 +22,15 @@ from ccl_lib.checkpoint import Store
 from ccl_lib.encoder import Encoder, shards
 from ccl_lib.methods import find_method
 from ccl_lib.methods.base import Method
-from ccl_lib.presets import PRESETS
-from ccl_lib.settings import LEAST_ROWS_SEEN, MINILM, QUICK_DEFAULTS, Settings, require_choice
+from ccl_lib.presets import GENTLE_CONTRAST, PRESETS
+from ccl_lib.settings import (
+    LEAST_ROWS_SEEN,
+    MINILM,
+    QUICK_DEFAULTS,
+    UNEVEN_CLASSES,
+    Settings,
+    require_choice,
+)
 from ccl_lib.storage import SealedFolder
 from ccl_lib.task import Examples, Task
 from ccl_lib.training import infer, train
@@ -48,7 +55,8 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
         batch_size: 32. It decides who meets whom in the contrast, so it changes the method.
         learning_rate: 5e-4 on frozen features, else 2e-5. It falls linearly to 0.
         temperature: tau of the contrastive loss, 0.3.
-        ce_weight: lambda, the share of cross-entropy in the loss, 0.25.
+        ce_weight: lambda, the share of cross-entropy in the loss, 0.25. On frozen features, if
+            one class is 1.5 times another and neither is given, "ccl" takes tau 1 and lambda 0.9.
         k: the most positives an anchor keeps (5; for "scl" no cap), or None for no cap.
         cap: which k are kept: "least_similar" or "random".
         augmentation: None, "implication", "synonym" or "dropout".
@@ -178,12 +186,12 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
             checkpoints: a folder. The same call after an interruption goes on from there.
         """
         texts = inputs.as_texts(texts)
-        method, settings = self.resolve(len(texts))
         labels = inputs.as_labels(labels, len(texts))
         classes = np.unique(labels)
         if len(classes) < 2:
             raise ValueError(f"every label is {labels[0]!r}: training needs two classes or more")
         numbers = inputs.class_numbers(labels, classes)
+        method, settings = self.resolve(np.bincount(numbers).tolist())
         given = {
             "implications": implications,
             "groups": groups,
@@ -273,8 +281,11 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
         finally:
             self.encoder_.progress, self.encoder_.cache = before
 
-    def resolve(self, rows: int | None = None) -> tuple[Method, Settings]:
-        """The method and settings that `fit` would use on `rows` texts, or on many."""
+    def resolve(self, class_counts: Sequence[int] = ()) -> tuple[Method, Settings]:
+        """The method and settings that `fit` would use, given so many texts of each class.
+
+        With no counts, nothing is fitted to the data. Raises ValueError on a bad argument.
+        """
         kind = self.method if isinstance(self.method, type) else find_method(self.method)
         chosen = {
             name: value.item() if isinstance(value, np.generic) else value
@@ -295,13 +306,18 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
             elif chosen.get(name) is not None:
                 warnings.warn(f"{kind.__name__} does not use {name}", stacklevel=3)
 
+        adapts = self.trainable_layers == 0 and len(class_counts) > 0
+        uneven = adapts and max(class_counts) >= UNEVEN_CLASSES * min(class_counts)
+        if uneven and self.method == "ccl" and not options.keys() & GENTLE_CONTRAST.keys():
+            options |= GENTLE_CONTRAST
+
         defaults = (QUICK_DEFAULTS if self.trainable_layers == 0 else {}) | kind.defaults
         shared = {
             field.name: chosen[field.name] for field in fields(Settings) if field.name in chosen
         }
         method, settings = kind(**options), Settings(**defaults | shared)
-        if rows and settings.trainable_layers == 0 and "epochs" not in chosen:
-            enough = math.ceil(LEAST_ROWS_SEEN / max(rows, settings.batch_size))
+        if adapts and "epochs" not in chosen:
+            enough = math.ceil(LEAST_ROWS_SEEN / max(sum(class_counts), settings.batch_size))
             settings = replace(settings, epochs=max(settings.epochs, enough))
         method.check(settings)
         return method, settings

@@ -11,6 +11,8 @@ BERT = "google-bert/bert-base-uncased"
 QUICK_DEFAULTS: dict[str, Any] = {"epochs": 5, "learning_rate": 5e-4}
 # Five epochs of a small set are too few steps, so it is repeated until this many rows are seen.
 LEAST_ROWS_SEEN = 4000
+# With uneven classes the paper's contrast makes a small network neglect the rarer one.
+UNEVEN_CLASSES = 1.5
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def test_a_file_typed_by_hand(tmp_path, content, texts):
 @pytest.mark.parametrize(
     ("cells", "labels"),
     [
-        (["1", "1.0", " 0", "-1,0"], [1, 1, 0, -1]),
+        (["1", "1.0", " 0", "-1,0", "2.000e+00", "\uff11"], [1, 1, 0, -1, 2, 1]),
         (["TRUE", "false", "True"], [True, False, True]),
         (["007", "7", "NA", "spam"], ["007", "7", "NA", "spam"]),
         (["Spam", "spam", "Spam", "not  spam", "not spam"], ["Spam"] * 3 + ["not  spam"] * 2),
@@ -121,6 +121,7 @@ def test_another_encoding_must_be_named(tmp_path, encoding):
         ("a.csv", 'text,label\n"a\nb",x\n"open,y\nc,x\n', "row 3 has a quote"),
         ("a.csv", "text,label\n ,x\na,\nb\n", r"no text in row 2 and no label in 2 rows \(3, 4\)"),
         ("a.csv", "text,label\na,1\nb,NA\nc,0\n", "no label in row 3"),
+        ("a.csv", "text,label\na,1\nb,#DIV/0!\n", "no label in row 3"),
         ("a.csv", "text;label\na;1\nb;0,75\n", "scores, such as '0,75', in row 3"),
         ("a.csv", "text,label\n" + "".join(f"a,{n}\n" for n in range(30)), "30 different.*IDs"),
         ("a.jsonl", '{"text": "a", "label": 1}\n[1]\n', "line 2 is not a JSON object"),

@@ -52,8 +52,9 @@ def run(home: Sample, away: Sample | None, reader: Encoder) -> Runs:
         reader.progress, iterable=jobs, desc="training"
     ):
         seed = reader.settings.random_state + fold
-        arguments = for_own_data(METHODS[title]) | {"encoder": reader.name, "random_state": seed}
-        method, settings = CCLClassifier(**arguments).resolve(len(rest))
+        arguments = for_own_data(METHODS[title])
+        classifier = CCLClassifier(encoder=reader.name, random_state=seed, **arguments)
+        method, settings = classifier.resolve(np.bincount(home.numbers[rest]).tolist())
         encoder = Encoder(settings, progress=False)
         learn, dev = map(posts.subset(rest).subset, inputs.hold_out_dev(home.numbers[rest], seed))
         model, _ = train(method, Task(settings, encoder, learn, dev, len(home.classes)))

@@ -64,7 +64,7 @@ def read_labelled(
     if places[0] == places[1]:
         raise ValueError(f"the column {text!r} cannot be both the text and the label")
 
-    found = []
+    found: list[Any] = []
     for number, cells in table.rows():
         found.append((number, *(cells[place] for place in places)))
         if len(found) > MOST_ROWS:

@@ -10,12 +10,28 @@ from ccl_lib.own_data.table import plain
 MOST_CLASSES = 1000
 _WHOLE = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})(?:[.,]0{1,2})?")
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)? ?%?")
-_NOT_AVAILABLE = {"na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+_SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]+)?e[+-][0-9]{2}")
+_NOT_AVAILABLE = {
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "inf",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "?",
+    "-",
+}
 
 
 def label_key(cell: Any) -> str:
     """What two spellings of one label share: " Spam" and "spam", or "1.0" and "1"."""
     key = plain(str(cell))
+    if _SCIENTIFIC.fullmatch(key):  # as NumPy saves any number
+        key = str(float(key))
     return str(int(re.split("[.,]", key)[0])) if _WHOLE.fullmatch(key) else key
 
 

@@ -1,5 +1,6 @@
 """A table of any format, as named columns and a stream of rows whose cells are all strings."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -49,7 +50,7 @@ class Table:
 
 
 def plain(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def as_cell(value: Any) -> str:
