@@ -20,7 +20,6 @@ parse:
 
 sphinx:
   recursive_update: true  # Or the theme options below would replace the Colab settings above.
-  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     docstrings: _extensions
   config:
