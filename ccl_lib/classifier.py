@@ -52,7 +52,7 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
             "all" the whole encoder.
         epochs: 6 when the encoder trains. On frozen features 5, and more below 800 texts, so
             that 4,000 are seen.
-        batch_size: 32. It decides who meets whom in the contrast, so it changes the method.
+        batch_size: by default 32. It decides who meets whom in the contrast, so it matters.
         learning_rate: 5e-4 on frozen features, else 2e-5. It falls linearly to 0.
         temperature: tau of the contrastive loss, 0.3.
         ce_weight: lambda, the share of cross-entropy in the loss, 0.25. On frozen features, if
@@ -89,7 +89,10 @@ class CCLClassifier(ClassifierMixin, BaseEstimator):
         best_epoch_: the epoch that was kept, counted from 1.
         fallbacks_: what was used in place of something missing, in words.
         notes_: what the method has to report, such as its first stage's error.
-        settings_, method_, encoder_, model_: the run's parts, with every default filled in.
+        settings_: the run's settings, with every default filled in.
+        method_: the method that trained it, with its options.
+        encoder_: what turns texts into the model's inputs.
+        model_: the trained PyTorch module.
 
     Example:
         >>> clf = CCLClassifier(method="ccl").fit(texts, labels)
