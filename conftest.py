@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
@@ -12,6 +13,7 @@ os.environ.update(CCL_OFFLINE="1", CCL_STRICT_CLAIMS="1", TQDM_DISABLE="1")
 
 def pytest_addoption(parser):
     parser.addoption("--require-corpora", action="store_true", help="fail where a corpus is absent")
+    parser.addoption("--require-site", action="store_true", help="fail where site tests would skip")
 
 
 def corpora_needed(item):
@@ -30,6 +32,11 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("site"):
+        built = item.config.rootpath / "book/_build/html/index.html"
+        if not (built.exists() and shutil.which("chromium")):
+            stop = pytest.fail if item.config.getoption("--require-site") else pytest.skip
+            stop("needs `make site`, and chromium on the PATH")
     if item.get_closest_marker("gpu"):
         import torch
 

@@ -14,7 +14,7 @@ import yaml
 from ccl_lib.corpora import PLATFORMS, load_tables
 from ccl_lib.masking import mask
 from tools import run_chapters
-from tools.run_chapters import BOOK
+from tools.chapters import BOOK, CHAPTERS
 from tools.set_repository import set_repository
 
 CHAPTERS = sorted(BOOK.glob("*.ipynb"))

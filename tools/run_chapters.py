@@ -12,8 +12,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from ccl_lib.storage import write_atomically
-
-BOOK = Path(__file__).parents[1] / "book"
+from tools.chapters import CHAPTERS
 
 
 def run(notebook: Any, folder: Path, strict: bool = True) -> None:
@@ -33,7 +32,7 @@ def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("chapters", nargs="*", type=Path, help="default: all")
     failed = False
-    for path in parser.parse_args(argv).chapters or sorted(BOOK.glob("*.ipynb")):
+    for path in parser.parse_args(argv).chapters or CHAPTERS:
         notebook, started = nbformat.read(path, as_version=4), time.monotonic()
         try:
             run(notebook, path.parent)

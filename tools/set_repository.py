@@ -5,7 +5,8 @@ import json
 import re
 from pathlib import Path
 
-BOOK = Path(__file__).parents[1] / "book"
+from tools.chapters import BOOK
+
 COLAB = "https://colab.research.google.com"
 # Colab opens notebooks from GitHub only.
 ADDRESS = re.compile(

@@ -1,8 +1,9 @@
-"""What only the chapters use: checks of their claims, recorded runs and the published figures."""
+"""What only the chapters use: checks of claims, quizzes, recorded runs and published figures."""
 
 from ccl_lib.course.claims import check
 from ccl_lib.course.published import published_ablation, published_scores
 from ccl_lib.course.published_catch import published_grid, published_zero_shot
+from ccl_lib.course.quizzes import quiz
 from ccl_lib.course.results import check_record, classifier_of, recorded
 
 __all__ = [
@@ -13,5 +14,6 @@ __all__ = [
     "published_grid",
     "published_scores",
     "published_zero_shot",
+    "quiz",
     "recorded",
 ]

@@ -98,7 +98,7 @@ class CATCH(BalancedCrossEntropy):
     def loss(self, model: Any, batch: Batch) -> Losses:
         latents = model.split(self.h[batch.rows])
         causal = gaussian_sample(latents.mu, latents.log_sigma)
-        target = gumbel_sample(latents.log_pi, self.gumbel_temperature)
+        target = self.draw_target(latents.log_pi)
         logits = model.head(causal).float()
 
         known = self.targets[batch.rows].to(logits.device)
@@ -117,6 +117,9 @@ class CATCH(BalancedCrossEntropy):
         losses.total = losses.total + self.vae_weight * vae
         losses.extra = terms
         return losses
+
+    def draw_target(self, log_pi: Tensor) -> Tensor:
+        return gumbel_sample(log_pi, self.gumbel_temperature)
 
     def hate_loss(self, logits: Tensor, latents: Latents, batch: Batch) -> Losses:
         ce = self.cross_entropy(logits, batch)

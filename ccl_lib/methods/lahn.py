@@ -51,18 +51,23 @@ class LAHN(ImpCon):
         self.enqueue(slow_h[:size], batch.labels, slow_logits[:size].softmax(dim=1))
         to_views = similarities(h, slow_h[-size:]) / self.temperature  # [N, N]
 
-        vectors, labels, probabilities = self.queue
+        vectors = self.queue[0]
         if len(vectors) <= self.queue_size / 4:
             same_label = batch.labels[:, None] == batch.labels[None, :]
             contrast = F.binary_cross_entropy_with_logits(to_views, same_label.to(to_views))
             return self.mix(logits, batch, contrast)
 
         to_queue = similarities(h, vectors)  # [N, Q]
-        hardness = to_queue.detach() * probabilities[:, batch.labels].T
-        negatives = keep_lowest(-hardness, batch.labels[:, None] != labels[None, :], self.k)
+        negatives = self.hard_negatives(to_queue.detach(), batch.labels)
         pull = F.softplus(-to_views.diagonal())
         push = (F.softplus(to_queue / self.temperature) * negatives).sum(dim=1)
         return self.mix(logits, batch, ((pull + push) / (negatives.sum(dim=1) + 1)).mean())
+
+    def hard_negatives(self, similarity: Tensor, labels: Tensor) -> Tensor:
+        """bool [N, Q]: queued posts of another label that are near, and taken for the anchor's."""
+        _, queue_labels, probabilities = self.queue
+        hardness = similarity * probabilities[:, labels].T
+        return keep_lowest(-hardness, labels[:, None] != queue_labels[None, :], self.k)
 
     def enqueue(self, *columns: Tensor) -> None:
         earlier = self.queue or [column[:0] for column in columns]

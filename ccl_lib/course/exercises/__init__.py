@@ -1,0 +1,47 @@
+"""Feedback on the chapters' exercises. Nothing here raises on a wrong or missing answer."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+from ccl_lib.course.exercises import contrast, draws, scores, tables
+from ccl_lib.course.exercises.diagnosis import NOT_ATTEMPTED, RIGHT, Exercise, diagnose
+from ccl_lib.course.exercises.training import YOUR_METHODS, compare
+from ccl_lib.settings import require_choice
+
+__all__ = ["EXERCISES", "check_answer", "check_prediction", "train_with"]
+
+EXERCISES: dict[str, Exercise] = (
+    scores.EXERCISES | tables.EXERCISES | contrast.EXERCISES | draws.EXERCISES
+)
+
+
+def check_answer(exercise: str, answer: Callable[..., Any]) -> None:
+    """Try the function `answer` on a few cases, and name its mistake if it is a known one."""
+    require_choice("exercise", exercise, *EXERCISES)
+    print(*diagnose(EXERCISES[exercise], answer), sep="\n")
+
+
+def check_prediction(guess: Any, experiment: Callable[[], float], within: float) -> None:
+    """Run `experiment` once there is a guess, and say whether the guess came `within` of it."""
+    if guess is None:
+        print(NOT_ATTEMPTED, "Put a number in `guess`, and the experiment will run.")
+    elif not isinstance(guess, Real):
+        print(f"✗ The guess must be a plain number, such as 50. Yours is {guess!r}.")
+    else:
+        found = float(experiment())
+        outcome = f"You said {float(guess):g}, and it gave {round(found, 2):g}."
+        if abs(found - float(guess)) <= within:
+            print("✓", outcome)
+        else:
+            print("✗", outcome, "Try to explain the gap before you open the solution.")
+
+
+def train_with(exercise: str, answer: Callable[..., Any]) -> None:
+    """Train on the practice reviews with `answer` in place of the library's own version."""
+    require_choice("exercise", exercise, *YOUR_METHODS)
+    if diagnose(EXERCISES[exercise], answer) == [RIGHT]:
+        print("Accuracy on the practice reviews (quick scale, 3 seeds):")
+        print(compare(exercise, answer).to_string())
+    else:
+        print("○ Training starts once the check passes.")

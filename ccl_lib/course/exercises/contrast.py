@@ -1,0 +1,306 @@
+"""The exercises on the loss, the sampler, its cap, CCL's whole loss and LAHN's negatives."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ccl_lib.course.exercises.diagnosis import Exercise, Slips
+from ccl_lib.loss import contrastive_loss
+from ccl_lib.sampler import hard_positives, keep_lowest, similarities
+
+LABELS = (0, 1, 0, 2, 1, 0, 0, 1, 0, 1, 0, 1)
+PREDICTIONS = (0, 1, 1, 2, 0, 0, 2, 1, 0, 1, 1, 1)
+
+
+def _random(*shape: int) -> Tensor:
+    return torch.randn(shape, generator=torch.Generator().manual_seed(sum(shape)))
+
+
+def _batch() -> tuple[Tensor, Tensor, Tensor]:
+    """Vectors of very different lengths, so that a missing normalisation shows."""
+    z = _random(12, 4) * torch.linspace(0.2, 1.4, 12)[:, None]
+    return z, torch.tensor(LABELS), torch.tensor(PREDICTIONS)
+
+
+def loss(slips: Slips, z: Tensor, positives: Tensor, temperature: float) -> Tensor:
+    logits = z @ z.T if "not normalised" in slips else similarities(z, z)
+    if "times temperature" in slips:
+        logits = logits * temperature
+    elif "no temperature" not in slips:
+        logits = logits / temperature
+    if "columns" in slips:
+        positives = positives.T
+
+    itself = torch.eye(len(z), dtype=torch.bool)
+    rivals = logits.masked_fill(itself, 0.0 if "zeroed diagonal" in slips else -torch.inf)
+    if "anchor in denominator" in slips:
+        rivals = logits
+    if "only negatives below" in slips:
+        rivals = rivals.masked_fill(positives, -torch.inf)
+    log_bets = logits - rivals.logsumexp(dim=1, keepdim=True)
+
+    losses = []
+    for row, marked in zip(log_bets, positives, strict=True):
+        if not marked.any():
+            losses += [row[0] * 0] * ("empty anchors count" in slips)
+        elif "log of the mean" in slips:
+            losses.append(-row[marked].exp().mean().log())
+        else:
+            losses.append(
+                -(row[marked].sum() if "sum of positives" in slips else row[marked].mean())
+            )
+    total = sum(losses, start=z.sum() * 0) * (-1 if "sign" in slips else 1)
+    return total if "sum of anchors" in slips else total / max(len(losses), 1)
+
+
+def loss_cases() -> dict[str, tuple[Any, ...]]:
+    z, labels, predictions = _batch()
+    z.requires_grad_()
+    same_parity = (labels[:, None] % 2 == labels % 2).fill_diagonal_(False)
+    return {
+        "an ordinary batch": (z, same_parity, 0.3),
+        "a batch in which some anchors have no positive": (
+            z,
+            hard_positives(z, labels, predictions, k=2),
+            0.5,
+        ),
+        "a batch with no positives at all": (z, torch.zeros(12, 12, dtype=torch.bool), 0.3),
+    }
+
+
+def sampler(slips: Slips, labels: Tensor, predictions: Tensor) -> Tensor:
+    if "predictions as labels" in slips:
+        labels, predictions = predictions, labels
+    by_label, by_prediction = labels[:, None] == labels, predictions[:, None] != predictions
+    wrong = labels != predictions
+    if "other label" in slips:
+        by_label = ~by_label
+    if "same prediction" in slips:
+        by_prediction = ~by_prediction
+    if "only mistakes" in slips:
+        by_prediction = wrong.expand(len(labels), -1)
+    if "no predictions" in slips:
+        marked = by_label
+    elif "no labels" in slips:
+        marked = by_prediction
+    else:
+        marked = by_label | by_prediction if "or" in slips else by_label & by_prediction
+    return marked.clone().fill_diagonal_(False)
+
+
+def sampler_ignoring_diagonal(marked: Any) -> Any:
+    """The loss ignores the diagonal, and so a slip is named whatever it left there."""
+    return marked * (1 - torch.eye(len(marked)).numpy())
+
+
+def cap(slips: Slips, z: Tensor, candidates: Tensor, k: int) -> Tensor:
+    score = z @ z.T if "not normalised" in slips else similarities(z, z)
+    if "most similar" in slips:
+        score = -score
+    if "first k" in slips:
+        score = torch.zeros_like(score)
+    if "no cap" in slips:
+        return candidates
+    everyone = torch.ones_like(candidates)
+    if "cap before filter" in slips:
+        return keep_lowest(score, everyone, k) & candidates
+    kept = keep_lowest(score, candidates, k)
+    return kept | kept.T if "symmetric" in slips else kept
+
+
+def cap_cases() -> dict[str, tuple[Any, ...]]:
+    z, labels, predictions = _batch()
+    return {
+        f"a batch of 12 with k = {k}": (z, hard_positives(z, labels, predictions, None), k)
+        for k in (2, 1, 3)
+    }
+
+
+def whole_loss(
+    slips: Slips,
+    logits: Tensor,
+    h: Tensor,
+    labels: Tensor,
+    ce_weight: float,
+    temperature: float,
+    k: int,
+) -> Tensor:
+    predictions = logits.argmax(dim=1)
+    positives = hard_positives(
+        h,
+        predictions if "swapped" in slips else labels,
+        labels if "swapped" in slips or "labels as predictions" in slips else predictions,
+        5 if "default k" in slips else k,
+    )
+    contrast = contrastive_loss(
+        logits if "contrast on logits" in slips else h,
+        positives,
+        0.3 if "default temperature" in slips else temperature,
+    )
+    ce = F.cross_entropy(
+        logits.softmax(dim=1) if "softmax twice" in slips else logits,
+        predictions if "predictions as labels" in slips else labels,
+    )
+    if "lambda on the contrast" in slips:
+        ce, contrast = contrast, ce
+    if "no weights" in slips:
+        return ce + contrast
+    return ce_weight * ce + (1 if "no complement" in slips else 1 - ce_weight) * contrast
+
+
+def whole_loss_cases() -> dict[str, tuple[Any, ...]]:
+    h, labels, predictions = _batch()
+    logits = 2 * F.one_hot(predictions) + 0.3 * _random(12, 3)
+    tensors = logits.requires_grad_(), h.requires_grad_(), labels
+    return {
+        "a batch with lambda = 0.25": (*tensors, 0.25, 0.5, 2),
+        "a batch with lambda = 0.9": (*tensors, 0.9, 0.1, 1),
+    }
+
+
+def negatives(
+    slips: Slips,
+    similarity: Tensor,
+    labels: Tensor,
+    queue_labels: Tensor,
+    queue_probabilities: Tensor,
+    k: int,
+) -> Tensor:
+    confusion = queue_probabilities[:, labels].T
+    if "own class" in slips:
+        confusion = queue_probabilities.gather(1, queue_labels[:, None]).T.expand_as(similarity)
+    hardness = similarity + confusion if "added" in slips else similarity * confusion
+    if "similarity alone" in slips:
+        hardness = similarity
+    if "probability alone" in slips:
+        hardness = confusion
+    if "predictions as labels" in slips:
+        queue_labels = queue_probabilities.argmax(dim=1)
+    allowed = (labels[:, None] != queue_labels) | ("any label" in slips)
+    if "same label" in slips:
+        allowed = ~allowed
+    return keep_lowest(hardness if "easiest" in slips else -hardness, allowed, k)
+
+
+def negatives_cases() -> dict[str, tuple[Any, ...]]:
+    z, labels, _ = _batch()
+    similarity, probabilities = similarities(z, _random(30, 4)), _random(30, 3).softmax(dim=1)
+    mostly_one_label = (torch.arange(30) < 2).long()
+    return {
+        "a queue of 30": (similarity, labels, torch.arange(30) % 3, probabilities, 4),
+        "a queue with too few negatives": (similarity, labels, mostly_one_label, probabilities, 3),
+    }
+
+
+def is_padded(marked: Any, right: Any) -> bool:
+    return (marked >= right).all() and (marked.sum(axis=1) == right.sum(axis=1).max()).all()
+
+
+NOT_NORMALISED = "The vectors are not normalised, so their lengths count as well as their angles."
+PADDED = "A row with fewer than k to choose from is filled up with others. It should stay short."
+
+EXERCISES = {
+    "loss": Exercise(
+        loss,
+        loss_cases,
+        {
+            "anchor in denominator": "The anchor is left in its own denominator. It is always "
+            "its own nearest post, so it takes most of the bet.",
+            "zeroed diagonal": "The anchor's similarity to itself is set to 0, but exp(0) = 1 "
+            "stays in the denominator. Set it to minus infinity.",
+            "no temperature": "The temperature is missing. Divide the similarities by it.",
+            "times temperature": "The similarities are multiplied by the temperature. Divide.",
+            "not normalised": NOT_NORMALISED,
+            "only negatives below": "The denominator holds only the negatives. It should hold "
+            "every post but the anchor.",
+            "columns": "Rows and columns are swapped. Row i marks the positives of anchor i, and "
+            "the table need not be symmetric.",
+            "sum of positives": "An anchor's terms are summed, so one with many positives counts "
+            "for more. Take their mean.",
+            "log of the mean": "You take the log of the mean bet, so one easy positive is enough. "
+            "Take the mean of the logs.",
+            "empty anchors count": "Anchors with no positive count as zeros in the mean. Leave "
+            "them out.",
+            "sum of anchors": "The anchors' losses are summed. Take their mean.",
+            "sign": "The sign is wrong, so this would push the positives apart.",
+        },
+        traps={
+            "an ordinary batch": "Is a masked -inf, or the log of a zero, multiplied by 0? Pick "
+            "out the positives instead of multiplying by them.",
+            "a batch in which some anchors have no positive": "Such an anchor divides 0 by 0. "
+            "Leave it out before you divide.",
+            "a batch with no positives at all": "The mean of nothing is NaN, and one NaN ruins "
+            "every weight. Return 0.",
+        },
+    ),
+    "sampler": Exercise(
+        sampler,
+        lambda: {"a batch of 12, with three classes": _batch()[1:]},
+        {
+            "predictions as labels": "The predictions are used as labels, and the labels as "
+            "predictions. This pairs posts that share the shortcut.",
+            "no predictions": "The predictions play no part, so these are SCL's positives.",
+            "no labels": "The labels play no part, so hateful posts are paired with harmless ones.",
+            "same prediction": "These pairs have the same prediction. CCL wants different ones.",
+            "other label": "These pairs have different labels. A positive shares the anchor's.",
+            "or": "A pair needs only one of the two conditions here. It must meet both.",
+            "only mistakes": "Only wrongly predicted posts are candidates here. But a mistake's "
+            "candidates are the posts that were predicted rightly: compare with the anchor.",
+        },
+        summary=sampler_ignoring_diagonal,
+    ),
+    "cap": Exercise(
+        cap,
+        cap_cases,
+        {
+            "most similar": "You keep the most similar candidates. The hard ones are the least.",
+            "not normalised": NOT_NORMALISED,
+            "no cap": "Every candidate is kept. Keep at most k in a row.",
+            "first k": "You keep the first k candidates, whatever their similarity.",
+            "cap before filter": "You take the k least similar of all the posts, and then drop "
+            "those that are no candidates. Rule them out first.",
+            "padded": PADDED,
+            "symmetric": "The table is made symmetric, which lets a row exceed k. Each anchor "
+            "chooses for itself.",
+        },
+        symptoms={"padded": is_padded},
+    ),
+    "whole loss": Exercise(
+        whole_loss,
+        whole_loss_cases,
+        {
+            "lambda on the contrast": "Lambda is on the wrong term. It weighs cross-entropy.",
+            "no complement": "The contrast has weight 1. It should have 1 - lambda.",
+            "no weights": "The two terms are simply added. Lambda plays no part.",
+            "predictions as labels": "Cross-entropy is given the predictions as labels, so the "
+            "model is praised for whatever it already says.",
+            "labels as predictions": "The contrast is zero. If the sampler is given the labels "
+            "as predictions, it finds no mistake.",
+            "swapped": "The sampler gets the labels and the predictions in the wrong order.",
+            "softmax twice": "F.cross_entropy takes logits. It applies the softmax itself.",
+            "contrast on logits": "The contrast is computed on the logits. It belongs on h.",
+            "default temperature": "The temperature is not passed on, so the default is used.",
+            "default k": "k is not passed on, so the default cap is used.",
+        },
+    ),
+    "negatives": Exercise(
+        negatives,
+        negatives_cases,
+        {
+            "easiest": "You keep the lowest scores, which are the easiest negatives.",
+            "any label": "Posts of the anchor's own label are allowed, and would be pushed away.",
+            "same label": "Only posts of the anchor's label are chosen. Negatives have another.",
+            "predictions as labels": "The queue's predictions are used as its labels. That rules "
+            "out the very posts that the model confuses.",
+            "similarity alone": "Only the similarity counts here. Multiply by the probability.",
+            "probability alone": "Only the probability counts here. Multiply by the similarity.",
+            "own class": "You use the probability of the queued post's own class. LAHN asks how "
+            "much it is taken for the anchor's.",
+            "added": "The similarity and the probability are added. LAHN multiplies them.",
+            "padded": PADDED,
+        },
+        symptoms={"padded": is_padded},
+    ),
+}

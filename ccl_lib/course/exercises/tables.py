@@ -1,0 +1,169 @@
+"""The exercises on keeping an experiment honest: intervals, choices, samples, grids and leaks."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ccl_lib.course.exercises.diagnosis import Exercise, Slips, first_of
+
+
+def half_width(slips: Slips, scores: np.ndarray) -> float:
+    runs = len(scores)
+    quantiles = {
+        "normal": 1.96,
+        "no quantile": 1,
+        "one tail": stats.t.ppf(0.95, runs - 1),
+        "degrees": stats.t.ppf(0.975, runs),
+    }
+    spread = scores.std(ddof=0 if "divided by n" in slips else 1)
+    error = spread if "no root" in slips else spread / np.sqrt(runs)
+    return first_of(slips, quantiles, stats.t.ppf(0.975, runs - 1)) * error
+
+
+def chosen_on_dev(slips: Slips, runs: pd.DataFrame) -> float:
+    means = runs.groupby("setting")[["dev", "test"]].mean()
+    luckiest = runs.loc[runs["dev"].idxmax()]
+    others = {
+        "peeked": means["test"].max(),
+        "reports dev": means["dev"].max(),
+        "one run": luckiest["test"],
+        "one run's setting": means.loc[luckiest["setting"], "test"],
+    }
+    return first_of(slips, others, means.loc[means["dev"].idxmax(), "test"])
+
+
+def runs_cases() -> dict[str, tuple[Any, ...]]:
+    runs = pd.DataFrame(
+        {
+            "setting": ["a", "a", "b", "b", "c", "c"],
+            "seed": [0, 1] * 3,
+            "dev": [69.0, 75.0, 73.0, 74.0, 71.0, 72.0],
+            "test": [55.0, 58.0, 59.0, 56.0, 61.0, 60.0],
+        }
+    )
+    swapped = runs.assign(dev=runs["test"], test=runs["dev"])
+    return {"three settings": (runs,), "three other settings": (swapped,)}
+
+
+def shifted_size(slips: Slips, terms: np.ndarray, labels: np.ndarray) -> int:
+    piles = pd.crosstab(terms, labels)
+    if "one-sided piles" in slips:
+        piles = piles.where(piles > 0)
+    others = {
+        "labels only": piles.sum().min(),
+        "equal piles": piles[piles > 0].min().min() * len(piles),
+        "larger side": piles.max(axis=1).sum(),
+    }
+    a_label = first_of(slips, others, piles.min(axis=1).sum())
+    return a_label if "one label" in slips else 2 * a_label
+
+
+def piles_cases() -> dict[str, tuple[Any, ...]]:
+    terms = np.repeat(["", "", "women", "women", "Hindu", "Hindu"], [40, 9, 5, 12, 3, 4])
+    labels = np.repeat([0, 1] * 3, [40, 9, 5, 12, 3, 4])
+    return {
+        "three piles": (terms, labels),
+        "a pile with only one label": (terms[:-4], labels[:-4]),
+    }
+
+
+def away_mean(slips: Slips, grid: np.ndarray) -> float:
+    size, away = len(grid), grid.sum() - grid.trace()
+    others = {
+        "with diagonal": grid.mean(),
+        "only diagonal": grid.diagonal().mean(),
+        "zeros count": away / size**2,
+        "triangle": grid[np.triu_indices(size, 1)].mean(),
+        "twelve": away / 12,
+    }
+    return first_of(slips, others, away / (size**2 - size))
+
+
+def grid_cases() -> dict[str, tuple[Any, ...]]:
+    grid = np.random.default_rng(0).uniform(45, 65, (4, 4)) + 20 * np.eye(4)
+    return {"four platforms": (grid,), "three platforms": (grid[:3, :3].copy(),)}
+
+
+def leaks(slips: Slips, train: list[str], test: list[str]) -> int:
+    def plain(text: str) -> str:
+        text = text if "case" in slips else text.lower()
+        return first_of(slips, {"spaces": text, "ends only": text.strip()}, " ".join(text.split()))
+
+    known, asked = list(map(plain, train)), list(map(plain, test))
+    if "training rows" in slips:
+        known, asked = asked, known
+    return sum(text in known for text in (set(asked) if "distinct" in slips else asked))
+
+
+def leaks_cases() -> dict[str, tuple[Any, ...]]:
+    train = ["Fine soup.", "A long wait.", "Cold tea.", "Kind staff.", "Dry cake."]
+    test = ["FINE SOUP.", " A long wait.", "Cold   tea.", "Kind staff.", "Warm bread."]
+    # Each kind of copy comes a different number of times, so each slip has its own total.
+    repeated = np.repeat(test, [1, 2, 4, 8, 3]).tolist()
+    return {"two short lists": (train, test), "lists with repeats": (train * 2, repeated)}
+
+
+EXERCISES = {
+    "interval": Exercise(
+        half_width,
+        lambda: {
+            "five seeds": (np.array([71.0, 73.5, 72.0, 75.0, 70.5]),),
+            "three seeds": (np.array([55.0, 58.5, 56.0]),),
+        },
+        {
+            "normal": "1.96 is for many runs. With few, the spread is itself uncertain, and "
+            "Student's t is larger.",
+            "no quantile": "That is the standard error. Multiply it by the t quantile.",
+            "one tail": "The 0.95 quantile leaves 5% in each tail. You want 0.975.",
+            "degrees": "n runs have n - 1 degrees of freedom, since one went on the mean.",
+            "divided by n": "The standard deviation divides by n. Pass ddof=1, to divide by n - 1.",
+            "no root": "That is the spread of single runs. For a mean, divide by the root of n.",
+        },
+    ),
+    "choice": Exercise(
+        chosen_on_dev,
+        runs_cases,
+        {
+            "peeked": "The setting is chosen by its test score. That is peeking.",
+            "reports dev": "That is the winner's dev score, which the choice has flattered.",
+            "one run": "That is the test score of one run: the luckiest on dev.",
+            "one run's setting": "The setting is chosen by its best run. Average the seeds first.",
+        },
+    ),
+    "shifted dev": Exercise(
+        shifted_size,
+        piles_cases,
+        {
+            "labels only": "The labels are balanced over the whole set, so a term still tells.",
+            "equal piles": "Every pile is cut to the smallest. Only the labels within a pile "
+            "need to match.",
+            "larger side": "You keep as many as the commoner label has. The rarer sets the limit.",
+            "one label": "That counts the posts of one label. There are as many of the other.",
+            "one-sided piles": "A pile that has only one label is kept. Its rarer label has 0.",
+        },
+    ),
+    "away": Exercise(
+        away_mean,
+        grid_cases,
+        {
+            "with diagonal": "The diagonal is in the mean, so the scores at home prop it up.",
+            "only diagonal": "That is the mean at home. You want all the other cells.",
+            "zeros count": "The diagonal is set to zero, but its cells still count in the mean.",
+            "triangle": "Only one triangle is counted. From A to B is not from B to A.",
+            "twelve": "You divide by 12, which is right for four platforms only.",
+        },
+    ),
+    "leaks": Exercise(
+        leaks,
+        leaks_cases,
+        {
+            "case": "A copy in capitals gets through. Lower the case of both sides.",
+            "spaces": "A copy with extra spaces gets through.",
+            "ends only": "strip() trims the ends, but extra spaces between words get through.",
+            "distinct": "A leaked text counts once here, though each of its rows is scored.",
+            "training rows": "You count the training rows. It is the test rows that flatter.",
+        },
+    ),
+}

@@ -1,0 +1,105 @@
+"""The library's methods, each with one part replaced by the reader's own function."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from ccl_lib.classifier import CCLClassifier
+from ccl_lib.corpora import load_tables
+from ccl_lib.evaluation import seed_table
+from ccl_lib.loss import contrastive_loss
+from ccl_lib.methods.base import Losses
+from ccl_lib.methods.catch import CATCH
+from ccl_lib.methods.ccl import CCL
+from ccl_lib.methods.ccl_two_stage import TwoStageCCL
+from ccl_lib.methods.lahn import LAHN
+from ccl_lib.methods.scl import SCL
+from ccl_lib.sampler import hard_positives, keep_lowest, similarities
+from ccl_lib.task import Batch
+
+
+class Yours:
+    answer: ClassVar[Callable[..., Any]]
+
+    def ask(self, *arguments: Any) -> Tensor:
+        return torch.as_tensor(type(self).answer(*arguments))
+
+
+class YourLoss(Yours, SCL):
+    def loss(self, model: nn.Module, batch: Batch) -> Losses:
+        logits, h = model(batch.inputs)
+        positives = hard_positives(h, batch.labels, batch.labels, None, guided=False)
+        return self.mix(logits, batch, self.ask(h, positives, self.temperature))
+
+
+class YourSampler(Yours, TwoStageCCL):
+    def loss(self, model: nn.Module, batch: Batch) -> Losses:
+        logits, h = model(batch.inputs)
+        positives = self.choose(h.detach(), batch.labels, self.predictions(logits, batch))
+        return self.mix(logits, batch, contrastive_loss(h, positives, self.temperature))
+
+    def choose(self, h: Tensor, labels: Tensor, predictions: Tensor) -> Tensor:
+        candidates = self.ask(labels, predictions).bool().fill_diagonal_(False)
+        return keep_lowest(similarities(h, h), candidates, self.k or len(h))
+
+
+class YourCap(YourSampler):
+    def choose(self, h: Tensor, labels: Tensor, predictions: Tensor) -> Tensor:
+        return self.ask(h, hard_positives(h, labels, predictions, None), self.k)
+
+
+class YourWholeLoss(Yours, CCL):
+    def loss(self, model: nn.Module, batch: Batch) -> Losses:
+        logits, h = model(batch.inputs)
+        total = self.ask(logits, h, batch.labels, self.ce_weight, self.temperature, self.k)
+        return Losses(total, logits, self.cross_entropy(logits, batch))
+
+
+class YourNegatives(Yours, LAHN):
+    def hard_negatives(self, similarity: Tensor, labels: Tensor) -> Tensor:
+        return self.ask(similarity, labels, *self.queue[1:], self.k).bool()
+
+
+class YourGumbel(Yours, CATCH):
+    def draw_target(self, log_pi: Tensor) -> Tensor:
+        return self.ask(log_pi, self.gumbel_temperature)
+
+
+# For each exercise: the method's title, the library's class, and the one that asks the reader.
+YOUR_METHODS: dict[str, tuple[str, type, type]] = {
+    "loss": ("SCL", SCL, YourLoss),
+    "sampler": ("two-stage CCL", TwoStageCCL, YourSampler),
+    "cap": ("two-stage CCL", TwoStageCCL, YourCap),
+    "whole loss": ("CCL", CCL, YourWholeLoss),
+    "negatives": ("LAHN", LAHN, YourNegatives),
+    "gumbel": ("CATCH", CATCH, YourGumbel),
+}
+
+
+def compare(exercise: str, answer: Callable[..., Any], seeds: int = 3) -> pd.DataFrame:
+    """Accuracy of CE, the library's method and the reader's, with the weekday shortcut planted."""
+    title, ours, yours = YOUR_METHODS[exercise]
+    methods: dict[str, Any] = {
+        "CE": "ce",
+        f"{title}, the library's": ours,
+        f"{title}, yours": type(yours.__name__, (yours,), {"answer": answer}),
+    }
+    reviews = load_tables("practice")
+    train, test = reviews["train"], reviews["test"]
+    tests = {"day agrees": test[test["agrees"]], "day disagrees": test[~test["agrees"]]}
+    rows = []
+    for name, method in methods.items():
+        # Harmless reviews have no implications, so LAHN takes a dropout view.
+        view = "dropout" if name.startswith("LAHN") else "auto"
+        for seed in range(seeds):
+            # The answer was checked on a CPU, and may make its tensors there.
+            model = CCLClassifier(method, batch_size=64, augmentation=view, device="cpu")
+            model.set_params(random_state=seed, progress=False)
+            model.fit(train["text"], train["label"], dev=False)
+            for group, posts in tests.items():
+                accuracy = 100 * model.score(posts["text"], posts["label"])
+                rows.append({"method": name, "seed": seed, "test": group, "accuracy": accuracy})
+    return seed_table(pd.DataFrame(rows), "accuracy").rename_axis(index=None, columns=None)

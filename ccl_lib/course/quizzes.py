@@ -1,0 +1,41 @@
+"""Each chapter's quiz. A choice is a <details> element, which needs no script and no kernel, and
+so works alike on the site, in JupyterLab and in Colab."""
+
+import tomllib
+from dataclasses import dataclass
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+CHOICE_STYLE = "margin: 0.3em 0; padding: 0.4em 0.7em; border: 1px solid #888; border-radius: 4px"
+
+
+@dataclass(frozen=True, repr=False)
+class Quiz:
+    questions: list[dict[str, Any]]
+
+    def __repr__(self) -> str:
+        return f"A quiz of {len(self.questions)} questions, shown as HTML."
+
+    def _repr_html_(self) -> str:
+        return "\n".join(map(question_html, self.questions))
+
+
+def quiz(chapter: int) -> Quiz:
+    path = files("ccl_lib.course") / "questions" / f"{chapter:02}.toml"
+    if not path.is_file():
+        raise ValueError(f"there is no quiz for chapter {chapter!r}")
+    return Quiz(tomllib.loads(path.read_text(encoding="utf-8"))["question"])
+
+
+def question_html(question: dict[str, Any]) -> str:
+    choices = "".join(
+        f'<details style="{CHOICE_STYLE}"><summary>{escape(choice["say"])}</summary>'
+        f"<p><b>{'✓ Right.' if choice.get('right') else '✗ No.'}</b> {escape(choice['why'])}</p>"
+        "</details>"
+        for choice in question["choice"]
+    )
+    return (
+        '<div class="quiz-question" style="margin-bottom: 1.2em">'
+        f"<p><b>{escape(question['ask'])}</b></p>{choices}</div>"
+    )

@@ -1,0 +1,78 @@
+"""Right answers, written unlike both the book's solutions and the checks' own versions."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import torch
+from pytorch_metric_learning.losses import SupConLoss
+from scipy import stats
+from sklearn.metrics import confusion_matrix, f1_score, roc_auc_score
+from torch.nn import functional as F
+
+from ccl_lib import contrastive_loss, hard_positives
+from ccl_lib.leaks import occurs_in
+from ccl_lib.metrics import worst_group_accuracy
+
+
+def loss(z, positives, temperature):
+    if not positives.any():
+        return 0
+    negatives = ~positives & ~torch.eye(len(z), dtype=torch.bool)
+    return SupConLoss(temperature)(
+        z, indices_tuple=(*positives.nonzero().T, *negatives.nonzero().T)
+    )
+
+
+def sampler(labels, predictions):
+    posts = list(zip(labels.tolist(), predictions.tolist(), strict=True))
+    return [[y == other_y and p != other_p for other_y, other_p in posts] for y, p in posts]
+
+
+def cap(z, candidates, k):
+    distances = torch.cdist(F.normalize(z), F.normalize(z))
+    for row, distance in zip(candidates, distances, strict=True):
+        while row.sum() > k:  # It spoils its argument, which must not upset the check.
+            row[distance.masked_fill(~row, 9).argmin()] = False
+    return candidates.float()
+
+
+def whole_loss(logits, h, labels, ce_weight, temperature, k):
+    ce = F.nll_loss(logits.log_softmax(1), labels)
+    mined = hard_positives(F.normalize(h), labels, logits.max(1).indices, k=k)
+    return torch.lerp(contrastive_loss(h, mined, temperature), ce, ce_weight)
+
+
+def negatives(similarity, labels, queue_labels, probabilities, k):
+    marked = np.zeros(similarity.shape, dtype=bool)
+    for i, label in enumerate(labels):
+        hardness = pd.Series((similarity[i] * probabilities[:, label]).numpy())
+        marked[i, hardness[(queue_labels != label).numpy()].nlargest(k).index] = True
+    return marked
+
+
+def false_alarms(labels, predictions, mentions):
+    return 100 * confusion_matrix(labels[mentions], predictions[mentions], normalize="true")[0, 1]
+
+
+def shifted_size(terms, labels):
+    return 2 * (Counter(terms[labels == 0]) & Counter(terms[labels == 1])).total()
+
+
+ANSWERS = {
+    "macro-F1": lambda labels, predictions: 100 * f1_score(labels, predictions, average="macro"),
+    "interval": lambda x: stats.ttest_1samp(x, x.mean()).confidence_interval().high - x.mean(),
+    "worst group": worst_group_accuracy,
+    "false alarms": false_alarms,
+    "loss": loss,
+    "sampler": sampler,
+    "cap": cap,
+    "whole loss": whole_loss,
+    "AUROC": lambda labels, scores: 100 * roc_auc_score(labels, scores),
+    "negatives": negatives,
+    "choice": lambda runs: runs.pivot_table(index="setting").nlargest(1, "dev")["test"].item(),
+    "shifted dev": shifted_size,
+    "gumbel": F.gumbel_softmax,
+    "away": lambda grid: np.mean([x for (i, j), x in np.ndenumerate(grid) if i != j]),
+    "leaks": lambda train, test: occurs_in(test, train).sum(),
+}

@@ -1,0 +1,164 @@
+"""For each slip, the edit that turns the book's own solution into that wrong answer."""
+
+NORMALISE = "z = z / z.norm(dim=1, keepdim=True)"
+LOG_BETS = "logits.log_softmax(dim=1)"
+PER_ANCHOR = "-log_bets[i, row].mean()"
+F1 = "2 * (truly & claimed).sum() / (truly.sum() + claimed.sum())"
+HITS = "(truly & claimed).sum()"
+BOTH = "same_label & (predictions[:, None] != predictions[None, :])"
+MIX = "ce_weight * F.cross_entropy(logits, labels) + (1 - ce_weight) * contrast"
+GUMBEL = "-torch.log(-torch.log(u))"
+HARDNESS = "similarity * queue_probabilities[:, labels].T"
+CHOICE = 'means.loc[means["dev"].idxmax(), "test"]'
+RARER = "min((pile == 0).sum(), (pile == 1).sum())"
+AWAY = "grid[~np.eye(len(grid), dtype=bool)].mean()"
+PLAIN = '" ".join(text.lower().split())'
+GROUP = "(labels == label) & (cues == cue)"
+
+EDITS = {
+    "macro-F1": {
+        "accuracy": ("np.mean(scores)", "np.mean(labels == predictions)"),
+        "class 1": ("np.unique(labels)", "[1]"),
+        "two classes": ("np.unique(labels)", "(0, 1)"),
+        "weighted": ("np.mean(scores)", "np.average(scores, weights=np.bincount(labels))"),
+        "plain mean": (F1, f"({HITS} / truly.sum() + {HITS} / max(claimed.sum(), 1)) / 2"),
+        "recall": (F1, f"{HITS} / truly.sum()"),
+        "halved": ("2 * ", ""),
+    },
+    "interval": {
+        "normal": ("stats.t.ppf(0.975, runs - 1)", "1.96"),
+        "no quantile": ("stats.t.ppf(0.975, runs - 1) * ", ""),
+        "one tail": ("0.975", "0.95"),
+        "degrees": ("runs - 1", "runs"),
+        "divided by n": ("ddof=1", ""),
+        "no root": (" / np.sqrt(runs)", ""),
+    },
+    "worst group": {
+        "by cue": (GROUP, "cues == cue"),
+        "by label": (GROUP, "labels == label"),
+        "by prediction": ("(labels == label)", "(predictions == label)"),
+        "best": ("min(", "max("),
+        "mean": ("100 * min(", "25 * sum("),
+    },
+    "false alarms": {
+        "every post": ("mentions & ", ""),
+        "any label": (" & (labels == 0)", ""),
+        "over all": ("[innocent].mean()", "[innocent].sum() / mentions.sum()"),
+        "over flagged": ("[innocent].mean()", "[innocent].sum() / predictions[mentions].sum()"),
+        "misses": ("predictions[innocent]", "(1 - predictions[mentions & (labels == 1)])"),
+    },
+    "loss": {
+        "anchor in denominator": (".masked_fill(itself, -torch.inf)", ""),
+        "zeroed diagonal": ("-torch.inf", "0"),
+        "no temperature": (" / temperature", ""),
+        "times temperature": (" / temperature", " * temperature"),
+        "not normalised": (NORMALISE, "pass"),
+        "only negatives below": (
+            LOG_BETS,
+            "logits - (logits.exp() * ~positives).sum(1, keepdim=True).log()",
+        ),
+        "columns": ("enumerate(positives)", "enumerate(positives.T)"),
+        "sum of positives": (PER_ANCHOR, "-log_bets[i, row].sum()"),
+        "log of the mean": (PER_ANCHOR, "-log_bets[i, row].exp().mean().log()"),
+        "empty anchors count": ("stack(losses).mean()", "stack(losses).sum() / len(z)"),
+        "sum of anchors": ("stack(losses).mean()", "stack(losses).sum()"),
+        "sign": ("-log_bets", "log_bets"),
+    },
+    "sampler": {
+        "predictions as labels": ("(labels, predictions)", "(predictions, labels)"),
+        "no predictions": (BOTH, "same_label"),
+        "no labels": ("same_label & ", ""),
+        "same prediction": ("!=", "=="),
+        "other label": ("==", "!="),
+        "or": ("&", "|"),
+        "only mistakes": (BOTH, "same_label & (predictions != labels)"),
+    },
+    "cap": {
+        "most similar": ("(z @ z.T)", "(-z @ z.T)"),
+        "not normalised": (NORMALISE, "pass"),
+        "no cap": (" & (rank < k)", ""),
+        "first k": ("(rank < k)", "(candidates.cumsum(1) <= k)"),
+        "cap before filter": (".masked_fill(~candidates, torch.inf)", ""),
+        "padded": ("candidates & ", ""),
+        "symmetric": (
+            "return candidates & (rank < k)",
+            "P = candidates & (rank < k); return P | P.T",
+        ),
+    },
+    "whole loss": {
+        "lambda on the contrast": (
+            MIX,
+            "(1 - ce_weight) * F.cross_entropy(logits, labels) + ce_weight * contrast",
+        ),
+        "no complement": ("(1 - ce_weight) * ", ""),
+        "no weights": (MIX, "F.cross_entropy(logits, labels) + contrast"),
+        "predictions as labels": ("entropy(logits, labels)", "entropy(logits, logits.argmax(1))"),
+        "labels as predictions": ("logits.argmax(dim=1)", "labels"),
+        "swapped": ("labels, logits.argmax(dim=1)", "logits.argmax(dim=1), labels"),
+        "softmax twice": ("entropy(logits", "entropy(logits.softmax(1)"),
+        "contrast on logits": ("contrastive_loss(h", "contrastive_loss(logits"),
+        "default temperature": ("positives, temperature", "positives"),
+        "default k": ("(dim=1), k", "(dim=1)"),
+    },
+    "AUROC": {
+        "ties lose": ("0.5 *", "0 *"),
+        "ties win": ("0.5 *", "1 *"),
+        "reversed": ("lead > 0", "lead < 0"),
+        "thresholded": ("lead = scores", "scores = scores.round(); lead = scores"),
+        "all pairs": ("100 *", "100 * lead.size / len(labels) ** 2 *"),
+    },
+    "negatives": {
+        "easiest": (HARDNESS, f"-{HARDNESS}"),
+        "any label": ("labels[:, None] != queue_labels[None, :]", "similarity < 2"),
+        "same label": ("!=", "=="),
+        "predictions as labels": ("queue_labels[None, :]", "queue_probabilities.argmax(1)"),
+        "similarity alone": (HARDNESS, "similarity"),
+        "probability alone": ("similarity * ", ""),
+        "own class": ("[:, labels].T", "[range(len(queue_labels)), queue_labels]"),
+        "added": ("similarity * ", "similarity + "),
+        "padded": ("allowed & ", ""),
+    },
+    "choice": {
+        "peeked": ('means["dev"]', 'means["test"]'),
+        "reports dev": (CHOICE, 'means["dev"].max()'),
+        "one run": (CHOICE, 'runs.sort_values("dev")["test"].iloc[-1]'),
+        "one run's setting": ('means["dev"]', 'runs.groupby("setting")["dev"].max()'),
+    },
+    "shifted dev": {
+        "labels only": ("labels[terms == term] for term in np.unique(terms)", "labels"),
+        "equal piles": (RARER, "min(n for one in piles for n in np.bincount(one) if n)"),
+        "larger side": ("min(", "max("),
+        "one label": ("2 * ", ""),
+        "one-sided piles": (RARER, "np.unique(pile, return_counts=True)[1].min()"),
+    },
+    "gumbel": {
+        "no noise": ("log_pi + noise", "log_pi + noise[:, :1]"),
+        "uniform noise": (GUMBEL, "u"),
+        "gaussian noise": (GUMBEL, "torch.randn(u.shape)"),
+        "one log": (GUMBEL, "torch.empty_like(u).exponential_()"),
+        "sign": ("log_pi + noise", "log_pi - noise"),
+        "probabilities": ("log_pi + noise", "log_pi.exp() + noise"),
+        "no temperature": (" / temperature", ""),
+        "times temperature": (" / temperature", " * temperature"),
+        "brackets": ("(log_pi + noise) / temperature", "log_pi + noise / temperature"),
+        "wrong axis": ("dim=1", "dim=0"),
+        "hard": (
+            "((log_pi + noise) / temperature).softmax(dim=1)",
+            "torch.eye(3)[(log_pi + noise).argmax(1)]",
+        ),
+    },
+    "away": {
+        "with diagonal": (AWAY, "grid.mean()"),
+        "only diagonal": ("~", ""),
+        "zeros count": (AWAY, "np.fill_diagonal(grid, 0) or grid.mean()"),
+        "triangle": ("np.eye", "np.tri"),
+        "twelve": (".mean()", ".sum() / 12"),
+    },
+    "leaks": {
+        "case": (".lower()", ""),
+        "spaces": (PLAIN, "text.lower()"),
+        "ends only": (PLAIN, "text.lower().strip()"),
+        "distinct": ("for text in test", "for text in set(test)"),
+        "training rows": ("(train, test)", "(test, train)"),
+    },
+}

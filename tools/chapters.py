@@ -1,0 +1,12 @@
+"""Where the chapters are, and what their cells are for."""
+
+from pathlib import Path
+from typing import Any
+
+BOOK = Path(__file__).parents[1] / "book"
+SITE = BOOK / "_build/html"
+CHAPTERS = sorted(BOOK.glob("*.ipynb"))
+
+
+def tagged(cell: Any, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", [])
