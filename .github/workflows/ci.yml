@@ -19,6 +19,14 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
+      # Ubuntu's own package is a snap, so the runner's Chrome stands in if Chromium is absent.
+      - name: Put chromium on the PATH
+        run: |
+          command -v chromium || sudo ln -s "$(command -v google-chrome)" /usr/local/bin/chromium
+          chromium --version
       # Kept between runs, so that the publishers are asked only once.
       - uses: actions/cache@v4
         with:
@@ -26,10 +34,9 @@ jobs:
           key: corpora-${{ hashFiles('ccl_lib/corpora/catalogue.py') }}
       - run: make lint
       - run: make data
-      - run: make test ARGS=--require-corpora
+      - run: make test ARGS="--require-corpora --require-site"
       - run: .ci/check_wheel
-      - run: make address URL="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-      - run: make book
+      - run: .ci/check_colab
       - uses: actions/upload-artifact@v4
         with:
           name: book

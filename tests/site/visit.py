@@ -11,11 +11,12 @@ class Visit:
         self.problems = []
         self.host = urlsplit(url).netloc
         self.context = browser.new_context(**{"viewport": DESKTOP} | options)
+        self.context.set_default_timeout(120_000)  # A busy machine is no failure.
         self.context.route(lambda address: urlsplit(address).netloc != self.host, self.refuse)
         self.page = self.context.new_page()
         self.page.on("console", self.note_message)
         self.page.on("pageerror", lambda error: self.problems.append(f"script error: {error}"))
-        self.page.goto(url, timeout=120_000)
+        self.page.goto(url)
 
     def refuse(self, route):
         self.problems.append(f"request to another host: {route.request.url}")

@@ -3,6 +3,10 @@ function start(name, setUp) {
   for (const figure of document.querySelectorAll(`.ccl-${name}:has(> .ccl-waiting)`)) {
     const find = (selector) => figure.querySelector(selector);
     const { draw, reset } = setUp(JSON.parse(figure.dataset.numbers), find, figure);
+    // Or JupyterLab would take the arrow keys and Enter for itself.
+    for (const control of figure.querySelectorAll("button, input")) {
+      control.setAttribute("data-lm-suppress-shortcuts", "true");
+    }
     figure.addEventListener("input", draw);
     find(".ccl-reset").addEventListener("click", () => {
       for (const slider of figure.querySelectorAll("input")) slider.value = slider.defaultValue;

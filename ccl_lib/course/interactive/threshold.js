@@ -30,7 +30,7 @@ start("threshold", ({ steps, sizes, flagged }, find) => {
   const rightAreas = bars.map((_, label) => {
     const look = `ccl-label-${label}`;
     addShape(svg, "path", { d: outline(label, 0, steps), class: `${look} ccl-hollow` });
-    return addShape(svg, "path", { class: `${look} ccl-right` });
+    return addShape(svg, "path", { class: look });
   });
   const captions = [axis - 11, TOP - 13].map((y) => addShape(svg, "text", { x: xOf(steps / 2), y }));
   addShape(svg, "path", { d: `M${LEFT} ${axis}h${WIDTH}`, class: "ccl-guide" });

@@ -1,0 +1,55 @@
+"""Each check of a page can fail: a sound page passes, and each fault put into it is named."""
+
+import pytest
+from PIL import Image
+
+from tests.site.checks import problems_of
+from tests.site.pages import SITE
+
+pytestmark = pytest.mark.site
+
+SOUND = r"""<!doctype html>
+<script defer src="mathjax/es5/tex-chtml.js"></script>
+<body style="background: #111; color: #eee"><article class="bd-article">
+<h1 id="top">Sound</h1> <a style="color: inherit" href="index.html#top">Top</a>
+<span class="math">\(\boldsymbol{x}^2\)</span> costs $5 or $6, and <code>$x$</code> is code.
+<img src="clear.png" style="background: white">
+"""
+FAULTS = {
+    "broken link": '<a href="absent.html"></a>',
+    "broken anchor": '<a href="index.html#absent"></a>',
+    "broken image": '<img src="absent.png">',
+    "console error: on purpose": "<script>console.error('on purpose')</script>",
+    "console error: Failed to load": '<link rel="stylesheet" href="absent.css">',
+    "script error": "<script>absent()</script>",
+    "request to another host": '<script src="ELSEWHERE"></script>',
+    "not typeset": r'<span class="math mathjax_ignore">\(x\)</span>',
+    "bad formula: Missing": r'<span class="math">\(\frac{1}\)</span>',
+    r"bad formula: \absent": r'<span class="math">\(\absent\)</span>',
+    "raw TeX": "<details><summary>Hint</summary>Use $x^2$.</details>",
+    "faint text: cell": '<table><tr style="background: #ddd"><td style="color: #eee">cell</table>',
+    "faint text: axis": '<svg><text y="20">axis</text></svg>',
+    "see-through image": '<img src="clear.png">',
+    "scrolls sideways": '<div style="width: 400px">Wide</div>',
+}
+
+
+@pytest.fixture
+def check(browser, serve, tmp_path):
+    def problems(html):
+        (tmp_path / "index.html").write_text(html, encoding="utf-8")
+        return problems_of(browser, serve(tmp_path), tmp_path, "index.html")
+
+    (tmp_path / "mathjax").symlink_to(SITE / "_static/mathjax")
+    Image.new("RGBA", (8, 8)).save(tmp_path / "clear.png")
+    return problems
+
+
+def test_a_sound_page_passes(check):
+    assert check(SOUND) == []
+
+
+def test_every_fault_of_a_broken_page_is_named(check, serve, tmp_path):
+    # A second server of our own stands for the other host.
+    found = check(SOUND + "".join(FAULTS.values()).replace("ELSEWHERE", serve(tmp_path)))
+    assert [fault for fault in FAULTS if not any(one.startswith(fault) for one in found)] == []
