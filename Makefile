@@ -2,15 +2,25 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+NPM := $(shell command -v npm)
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: book test lint chapters data bench wheel address
+.PHONY: book slides handouts site test lint chapters data bench wheel address
 
 # Rendering the stored outputs needs neither torch nor a corpus.
-book: $(VENV)/.book
+book: $(VENV)/.book node_modules/.installed
 	$(BIN)/jupyter-book build book/ --all --warningiserror --keep-going
 
-test: $(VENV)/.everything
+slides: $(VENV)/.book node_modules/.installed
+	$(BIN)/python -m tools.slides
+
+handouts: $(VENV)/.book
+	$(BIN)/python -m tools.handouts
+
+site: book slides handouts
+
+# The site's tests skip if it is not built. The slides need npm, and the other tests do not.
+test: $(VENV)/.everything $(if $(NPM),site)
 	$(BIN)/python -m pytest --nbval-lax --nbval-current-env $(ARGS)
 
 lint: $(VENV)/.everything
@@ -42,5 +52,9 @@ $(VENV)/.book: constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[book,test,ray,bench,pos_emo]"
+	$(INSTALL) --editable ".[book,test,ray,bench,pos_emo,grader]"
 	touch $@
+
+# Without npm the book still builds, and loads MathJax from the network.
+node_modules/.installed: package.json
+	$(if $(NPM),npm install --no-package-lock --no-audit --no-fund --ignore-scripts && touch $@)

@@ -26,7 +26,10 @@ dependencies:
   - pytest>=8
   - nbval>=0.11
   - hypothesis
+  - nbgrader>=0.9.5
+  - nodejs
   - pytorch-metric-learning>=2.8
   - textblob
   - pip:
       - nrclex>=4.1
+      - playwright

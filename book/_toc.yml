@@ -23,8 +23,16 @@ parts:
       - file: 12_catch
       - file: 13_across_platforms
       - file: 14_your_own_data
+  - caption: For instructors
+    chapters:
+      - file: teaching
+      - file: assignments
+      - file: projects
   - caption: Reference
     chapters:
+      - file: refresher
+      - file: notation
+      - file: glossary
       - file: api
       - file: ethics
       - file: bibliography

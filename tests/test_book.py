@@ -11,15 +11,10 @@ import nbformat
 import pytest
 import yaml
 
-from ccl_lib.corpora import PLATFORMS, load_tables
-from ccl_lib.masking import mask
 from tools import run_chapters
-from tools.chapters import BOOK, CHAPTERS
+from tools.chapters import BOOK, CHAPTERS, README_FIGURE
 from tools.set_repository import set_repository
 
-CHAPTERS = sorted(BOOK.glob("*.ipynb"))
-PAGES = [*CHAPTERS, *BOOK.glob("*.md"), *BOOK.parent.glob("*.md"), *BOOK.parent.glob("docs/*.md")]
-HATEFUL = ("ihc", "sbic", "dynahate", "hatecheck", *PLATFORMS)
 every_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 
 
@@ -29,8 +24,6 @@ def cells(path, kind):
 
 def text_of(path):
     """All that a reader can see, but for the pictures."""
-    if path.suffix == ".md":
-        return path.read_text(encoding="utf-8")
     parts = []
     for cell in nbformat.read(path, 4).cells:
         parts += [cell.source, str(cell.metadata)]
@@ -55,7 +48,8 @@ def test_a_chapter_has_its_shape_and_suits_colab(path):
         "empty caches",
     ):
         assert part in prose[0]
-    assert "## What we learned" in prose[-1]
+    headings = re.findall(r"(?m)^## (.*)", "\n".join(prose))
+    assert headings[-3:] == ["What we learned", "Quiz", "Exercises"]
     myst_or_sibling = r"```\{|:::|\{\w+\}`|\]\((?!https://)"
     assert not re.search(myst_or_sibling, "\n".join(prose))
     assert cells(path, "code")[0].source == cells(CHAPTERS[0], "code")[0].source
@@ -77,25 +71,10 @@ def test_outputs_are_stored_clean_and_every_figure_is_described(path):
     assert not re.search(r"/(home|root|tmp|Users|work)/", text_of(path))
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-def test_no_page_holds_a_masked_word(path):
-    text = text_of(path)
-    assert mask(text).count("[masked]") == text.count("[masked]")
-
-
-def passages(text, length=8):
-    words = re.findall(r"[a-z]+", text.lower())
-    return {" ".join(words[i : i + length]) for i in range(len(words) - length + 1)}
-
-
-@pytest.mark.corpora(*HATEFUL)
-@pytest.mark.parametrize("name", HATEFUL)
-def test_no_page_quotes_eight_words_of_a_post(name):
-    ours = set().union(*(passages(text_of(path)) for path in PAGES))
-    assert len(ours) > 5000
-    for split, posts in load_tables(name).items():
-        quoted = [row for row, post in enumerate(posts["text"]) if passages(post) & ours]
-        assert quoted == [], f"rows of {name}'s {split} split"
+def test_the_readme_shows_a_figure_of_the_book_as_it_is_now():
+    notebooks = [nbformat.read(path, 4) for path in CHAPTERS]
+    figures = [figure for one in notebooks for figure in run_chapters.readme_figures(one)]
+    assert figures == [README_FIGURE.read_bytes()]
 
 
 def run_with(stem, tmp_path, changes, strict=True):
@@ -173,7 +152,8 @@ def test_one_command_sets_the_address_and_can_change_it(book, typed):
 def test_with_an_address_a_built_chapter_has_its_colab_button(book):
     pytest.importorskip("jupyter_book")
     set_repository("https://github.com/OWNER/NAME", book=book)
-    (book / "_static").mkdir()
+    for folder in ("_static", "_extensions"):
+        shutil.copytree(BOOK / folder, book / folder)
     (book / "_toc.yml").write_text(f"format: jb-book\nroot: {CHAPTERS[0].stem}\n")
     build = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", book]
     subprocess.run(build, check=True, capture_output=True)

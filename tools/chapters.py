@@ -5,6 +5,7 @@ from typing import Any
 
 BOOK = Path(__file__).parents[1] / "book"
 SITE = BOOK / "_build/html"
+README_FIGURE = BOOK.parent / "docs/readme_figure.png"
 CHAPTERS = sorted(BOOK.glob("*.ipynb"))
 
 

@@ -1,6 +1,7 @@
 """Run chapters and store their outputs. A failing cell or claim leaves its chapter unchanged."""
 
 import argparse
+import base64
 import os
 import sys
 import time
@@ -12,7 +13,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from ccl_lib.storage import write_atomically
-from tools.chapters import CHAPTERS
+from tools.chapters import CHAPTERS, README_FIGURE, tagged
 
 
 def run(notebook: Any, folder: Path, strict: bool = True) -> None:
@@ -28,6 +29,11 @@ def run(notebook: Any, folder: Path, strict: bool = True) -> None:
             cell.outputs = [output for output in cell.outputs if output not in notices]
 
 
+def readme_figures(notebook: Any) -> list[bytes]:
+    outputs = [one for cell in notebook.cells if tagged(cell, "readme") for one in cell.outputs]
+    return [base64.b64decode(one.data["image/png"]) for one in outputs if "data" in one]
+
+
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("chapters", nargs="*", type=Path, help="default: all")
@@ -41,6 +47,8 @@ def main(argv: list[str] | None = None) -> int:
             failed = True
             continue
         write_atomically(path, nbformat.writes(notebook).encode() + b"\n")
+        for figure in readme_figures(notebook):
+            write_atomically(README_FIGURE, figure)
         print(f"{path.name}: {time.monotonic() - started:.0f} s", flush=True)
     return int(failed)
 

@@ -62,9 +62,9 @@ def arguments_of(found: Any) -> str:
             for one in fields
             if "ClassVar" not in ast.unparse(one.annotation)
         )
-    for one in ast.walk(found.args):
-        if isinstance(one, ast.arg):
-            one.annotation = None
+    for node in ast.walk(found.args):
+        if isinstance(node, ast.arg):
+            node.annotation = None
     return re.sub(r"^(self|cls)\b(, )?", "", ast.unparse(found.args))
 
 

@@ -165,6 +165,9 @@ def test_training_uses_the_readers_version_and_matches_the_library(name):
     assert len(calls) > 50
     same_draws = name != "gumbel"
     assert (scores.iloc[1] - scores.iloc[2]).abs().max() <= (2 if same_draws else 10)
+    # What the solutions say of the method's lead over CE.
+    if sign := {"whole loss": 1, "negatives": -1, "gumbel": 1}.get(name):
+        assert sign * scores["day disagrees"].diff().iloc[1] > 5
 
 
 def test_training_waits_for_a_right_answer(capsys):
