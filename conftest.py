@@ -9,6 +9,7 @@ import pytest
 from ccl_lib.corpora import is_available
 
 os.environ.update(CCL_OFFLINE="1", CCL_STRICT_CLAIMS="1", TQDM_DISABLE="1")
+os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
 
 def pytest_addoption(parser):

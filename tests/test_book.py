@@ -63,6 +63,7 @@ def test_outputs_are_stored_clean_and_every_figure_is_described(path):
     for cell in code:
         for output in cell.outputs:
             assert output.output_type != "error" and output.get("name") != "stderr"
+            assert "widget" not in str(list(output.get("data", {})))
             assert "✗" not in output.get("text", "")
             if "image/png" in output.get("data", {}):
                 assert len(cell.metadata.mystnb.image.alt.split()) >= 12

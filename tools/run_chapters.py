@@ -19,6 +19,7 @@ from tools.chapters import CHAPTERS, README_FIGURE, tagged
 def run(notebook: Any, folder: Path, strict: bool = True) -> None:
     """Fill in the notebook's outputs, in a fresh kernel that starts in `folder`."""
     environment = os.environ | {"CCL_STRICT_CLAIMS": str(int(strict)), "TQDM_DISABLE": "1"}
+    environment["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"  # They would be stored as widgets.
     client = NotebookClient(notebook, record_timing=False, coalesce_streams=True)
     client.execute(cwd=str(folder), env=environment)
     for cell in notebook.cells:
