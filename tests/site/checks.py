@@ -48,6 +48,8 @@ def problems_of(browser, address, folder, name):
     try:
         checks = visit.page.evaluate_handle(IN_PAGE)
         checks.evaluate("checks => checks.unfold()")
+        # The theme fades into dark mode, and a short page would be measured halfway.
+        visit.page.add_style_tag(content="* { transition: none !important; }")
         found = checks.evaluate("c => [...c.images(), ...c.mathematics(), ...c.contrast()]")
         found += broken_links(visit.page, address, folder)
         visit.page.set_viewport_size(PHONE)
