@@ -52,7 +52,7 @@ $(VENV)/.book: constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[book,test,ray,bench,pos_emo,grader]"
+	$(INSTALL) --editable ".[book,test,ray,bench,pos-emo,grader]"
 	touch $@
 
 # Without npm the book still builds, and loads MathJax from the network.

@@ -1,6 +1,6 @@
 """POS+EMO (Markov et al. 2021): style and emotion, with the topic words hidden.
 
-It needs the extra `ccl_lib[pos_emo]`. The emotion words are the NRC lexicon's (Mohammad and
+It needs the extra `ccl_lib[pos-emo]`. The emotion words are the NRC lexicon's (Mohammad and
 Turney 2013), which is free for research only. The tagger is Pattern's, as TextBlob ships it.
 """
 

@@ -80,6 +80,7 @@ def from_code(heading: str, cell: Any) -> list[Slide]:
         image = f'<img src="data:image/png;base64,{picture}" alt="{alt}">'
         slides.append(Slide(heading, image, "figure"))
     if tagged(cell, "slide"):
-        code = f"<pre><code>{escape(cell.source)}</code></pre>"
+        printed = "".join(output.get("text", "") for output in cell.outputs)
+        code = f"<pre><code>{escape(cell.source)}</code></pre><pre><b>{escape(printed)}</b></pre>"
         slides.append(Slide(heading, "".join(pages) or code, "output"))
     return slides

@@ -17,7 +17,6 @@ async function start() {
   await Reveal.initialize({
     ...SIZE,
     hash: true,
-    slideNumber: true,
     transition: "none",
     scrollActivationWidth: null,
     // Keys belong to a figure or a quiz while it has the focus. A click beside it gives them back.
