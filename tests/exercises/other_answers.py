@@ -72,7 +72,7 @@ ANSWERS = {
     "negatives": negatives,
     "choice": lambda runs: runs.pivot_table(index="setting").nlargest(1, "dev")["test"].item(),
     "shifted dev": shifted_size,
-    "gumbel": F.gumbel_softmax,
+    "gumbel": lambda log_pi, temperature: F.gumbel_softmax(log_pi.double(), temperature),
     "away": lambda grid: np.mean([x for (i, j), x in np.ndenumerate(grid) if i != j]),
     "leaks": lambda train, test: occurs_in(test, train).sum(),
 }

@@ -26,6 +26,8 @@ def _batch() -> tuple[Tensor, Tensor, Tensor]:
 
 def loss(slips: Slips, z: Tensor, positives: Tensor, temperature: float) -> Tensor:
     logits = z @ z.T if "not normalised" in slips else similarities(z, z)
+    if "fixed temperature" in slips:
+        temperature = 0.3
     if "times temperature" in slips:
         logits = logits * temperature
     elif "no temperature" not in slips:
@@ -40,6 +42,9 @@ def loss(slips: Slips, z: Tensor, positives: Tensor, temperature: float) -> Tens
     if "only negatives below" in slips:
         rivals = rivals.masked_fill(positives, -torch.inf)
     log_bets = logits - rivals.logsumexp(dim=1, keepdim=True)
+
+    if "all pairs" in slips:
+        return -log_bets[positives].sum() / positives.sum().clamp(min=1)
 
     losses = []
     for row, marked in zip(log_bets, positives, strict=True):
@@ -95,6 +100,14 @@ def sampler_ignoring_diagonal(marked: Any) -> Any:
     return marked * (1 - torch.eye(len(marked)).numpy())
 
 
+def _keep(slips: Slips, score: Tensor, allowed: Tensor, k: int) -> Tensor:
+    k += "one too many" in slips
+    if "wrong infinity" in slips:
+        everyone = torch.ones_like(allowed)
+        return keep_lowest(score.masked_fill(~allowed, -torch.inf), everyone, k) & allowed
+    return keep_lowest(score, allowed, k)
+
+
 def cap(slips: Slips, z: Tensor, candidates: Tensor, k: int) -> Tensor:
     score = z @ z.T if "not normalised" in slips else similarities(z, z)
     if "most similar" in slips:
@@ -106,7 +119,7 @@ def cap(slips: Slips, z: Tensor, candidates: Tensor, k: int) -> Tensor:
     everyone = torch.ones_like(candidates)
     if "cap before filter" in slips:
         return keep_lowest(score, everyone, k) & candidates
-    kept = keep_lowest(score, candidates, k)
+    kept = _keep(slips, score, candidates, k)
     return kept | kept.T if "symmetric" in slips else kept
 
 
@@ -181,7 +194,7 @@ def negatives(
     allowed = (labels[:, None] != queue_labels) | ("any label" in slips)
     if "same label" in slips:
         allowed = ~allowed
-    return keep_lowest(hardness if "easiest" in slips else -hardness, allowed, k)
+    return _keep(slips, hardness if "easiest" in slips else -hardness, allowed, k)
 
 
 def negatives_cases() -> dict[str, tuple[Any, ...]]:
@@ -199,7 +212,12 @@ def is_padded(marked: Any, right: Any) -> bool:
 
 
 NOT_NORMALISED = "The vectors are not normalised, so their lengths count as well as their angles."
-PADDED = "A row with fewer than k to choose from is filled up with others. It should stay short."
+RANKING_SLIPS = {
+    "padded": "A row with fewer than k to choose from is filled up. It should stay short.",
+    "one too many": "A row keeps k + 1. Ranks start at 0.",
+    "wrong infinity": "Next to nothing is kept. Do the posts that you ruled out sort first, and "
+    "use up the k places?",
+}
 
 EXERCISES = {
     "loss": Exercise(
@@ -212,6 +230,9 @@ EXERCISES = {
             "stays in the denominator. Set it to minus infinity.",
             "no temperature": "The temperature is missing. Divide the similarities by it.",
             "times temperature": "The similarities are multiplied by the temperature. Divide.",
+            "fixed temperature": "The temperature is fixed at 0.3. Use the argument.",
+            "all pairs": "You average over all pairs at once, so an anchor with many positives "
+            "counts for more. Average within each anchor first.",
             "not normalised": NOT_NORMALISED,
             "only negatives below": "The denominator holds only the negatives. It should hold "
             "every post but the anchor.",
@@ -261,7 +282,7 @@ EXERCISES = {
             "first k": "You keep the first k candidates, whatever their similarity.",
             "cap before filter": "You take the k least similar of all the posts, and then drop "
             "those that are no candidates. Rule them out first.",
-            "padded": PADDED,
+            **RANKING_SLIPS,
             "symmetric": "The table is made symmetric, which lets a row exceed k. Each anchor "
             "chooses for itself.",
         },
@@ -299,7 +320,7 @@ EXERCISES = {
             "own class": "You use the probability of the queued post's own class. LAHN asks how "
             "much it is taken for the anchor's.",
             "added": "The similarity and the probability are added. LAHN multiplies them.",
-            "padded": PADDED,
+            **RANKING_SLIPS,
         },
         symptoms={"padded": is_padded},
     ),

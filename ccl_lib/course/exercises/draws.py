@@ -9,6 +9,11 @@ from torch import Tensor
 
 from ccl_lib.course.exercises.diagnosis import Exercise, Slips, first_of
 
+CASES = {f"many draws at T = {t} (each class's mean, then its spread)": t for t in (0.3, 2.0)}
+NEGATIVE_LOG = (
+    "Did you take the log of a negative number? log u needs its minus before the second log, and "
+    "log_pi is a log already."
+)
 DRAWS = 40_000  # Enough that luck moves a statistic by a small part of the tolerance.
 
 
@@ -37,13 +42,7 @@ def statistics(draws: np.ndarray) -> np.ndarray:
 
 def cases() -> dict[str, tuple[Any, ...]]:
     log_pi = torch.tensor([0.7, 0.25, 0.05]).log().repeat(DRAWS, 1).requires_grad_()
-    return {
-        f"many draws at T = {temperature} (each class's mean, then its spread)": (
-            log_pi,
-            temperature,
-        )
-        for temperature in (0.3, 2.0)
-    }
+    return {case: (log_pi, temperature) for case, temperature in CASES.items()}
 
 
 EXERCISES = {
@@ -63,6 +62,7 @@ EXERCISES = {
             "wrong axis": "The softmax runs down the batch. It should run along the classes.",
             "hard": "The draws are exactly one-hot. An argmax has no gradient: keep them soft.",
         },
+        traps=dict.fromkeys(CASES, NEGATIVE_LOG),
         summary=statistics,
         tolerance=0.012,
     )

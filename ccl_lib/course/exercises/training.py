@@ -65,7 +65,7 @@ class YourNegatives(Yours, LAHN):
 
 class YourGumbel(Yours, CATCH):
     def draw_target(self, log_pi: Tensor) -> Tensor:
-        return self.ask(log_pi, self.gumbel_temperature)
+        return self.ask(log_pi, self.gumbel_temperature).to(log_pi)
 
 
 # For each exercise: the method's title, the library's class, and the one that asks the reader.
