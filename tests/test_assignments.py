@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from textwrap import dedent, indent
 
@@ -176,6 +177,8 @@ EARNED_BY_WRONG = {
 def nbgrader(course, *arguments):
     # These two keep the developer's own settings for Jupyter out of it.
     private = {name: str(course / name) for name in ("JUPYTER_CONFIG_DIR", "IPYTHONDIR")}
+    # nbgrader calls `alembic` by name, and `make test` does not activate its environment.
+    private["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     done = subprocess.run(
         [sys.executable, "-m", "nbgrader", *arguments],
         cwd=course,
