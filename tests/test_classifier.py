@@ -19,9 +19,9 @@ from tests.conftest import method_case
 FROM_SCRATCH = {
     "impcon": {"ce_weight": 0.95},
     "lahn": {"ce_weight": 0.99},
-    "cnc": {"ce_weight": 0.9, "first_stage_epochs": 3},
-    "catch": {"encoder_epochs": 8, "causal_kl_weight": 0.005},
-    "catch_ccl": {"encoder_epochs": 8, "causal_kl_weight": 0.005},
+    "cnc": {"ce_weight": 0.9, "first_stage_epochs": 5},
+    "catch": {"encoder_epochs": 8, "causal_kl_weight": 0.005, "causal_size": 64},
+    "catch_ccl": {"encoder_epochs": 8, "causal_kl_weight": 0.005, "causal_size": 64},
 }
 
 
@@ -29,7 +29,10 @@ FROM_SCRATCH = {
 @pytest.mark.parametrize("method", method_names())
 def test_every_method_learns_at_every_scale(tiny_bert, reviews, method, layers):
     encoder, options, columns = method_case(method, tiny_bert, reviews[0])
-    fitted = CCLClassifier(method, encoder, layers, epochs=20, batch_size=16, learning_rate=3e-3)
+    # CATCH's head sees random features through noise, and is slow to fit them.
+    epochs = 80 if method.startswith("catch") and layers == 0 else 20
+    fitted = CCLClassifier(method, encoder, layers, epochs=epochs, batch_size=16)
+    fitted.set_params(learning_rate=3e-3)
     fitted.set_params(method_options=options | FROM_SCRATCH.get(method, {}))
     if find_method(method).needs_all_layers and layers != "all":
         with pytest.raises(ValueError, match="needs trainable_layers='all'"):
@@ -39,7 +42,7 @@ def test_every_method_learns_at_every_scale(tiny_bert, reviews, method, layers):
     assert fitted.score(*reviews) > 0.8
     assert fitted.predict_proba(reviews[0]).sum(axis=1) == pytest.approx(1)
     wanted = {"ce_loss", "contrastive_loss", "train_error", "anchors_with_positive"}
-    assert len(fitted.history_) == 20 and wanted <= set(fitted.history_[0])
+    assert len(fitted.history_) == epochs and wanted <= set(fitted.history_[0])
 
 
 @pytest.mark.parametrize("layers", [0, "all"])
