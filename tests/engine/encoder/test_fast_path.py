@@ -12,6 +12,7 @@ from ccl_lib import CCLClassifier, contrastive_loss, hard_positives
 from ccl_lib.engine.encoder.fast_path import Recomputed, SparseRowOptimiser, UnpaddedBody
 from ccl_lib.engine.encoder.fast_path.dropout import dropout
 from ccl_lib.engine.encoder.fast_path.recompute import bytes_per_token, tokens_that_fit
+from ccl_lib.engine.encoder.middle_layer import middle_and_last
 from ccl_lib.engine.hardware import pick_device, pick_precision
 from ccl_lib.engine.optimiser import Optimiser
 from ccl_lib.engine.settings import Settings
@@ -50,6 +51,19 @@ def outcome(model, posts):
     loss.backward()
     gradients = [weight.grad for weight in model.parameters() if weight.grad is not None]
     return h, loss, gradients
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("pooling", ["cls", "mean"])
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_the_middle_layer_equals_the_plain_paths(architecture, pooling, device):
+    plain, tuned = (
+        model_of(kind, architecture, pooling, 0).body.to(device).eval()
+        for kind in (TransformerBody, UnpaddedBody)
+    )
+    plain, tuned = (middle_and_last(body, random_posts()) for body in (plain, tuned))
+    torch.testing.assert_close(tuned, plain, atol=1e-4, rtol=1e-4)
+    assert not torch.allclose(*tuned.chunk(2, dim=1), atol=1e-3)
 
 
 @pytest.mark.parametrize("device", DEVICES)

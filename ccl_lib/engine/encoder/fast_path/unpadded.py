@@ -62,16 +62,18 @@ class UnpaddedBody(TransformerBody):
         partly_frozen = isinstance(trainable_layers, int) and trainable_layers > 0
         self.lower_count = len(self.layers) - len(self.learning) if partly_frozen else 0
 
-    def forward(self, posts: list[Tensor]) -> Tensor:
+    def forward(self, posts: list[Tensor], also_at: int | None = None) -> Tensor:
+        """[N, D]. With `also_at`, the output of so many layers is pooled too, and comes first."""
         if self.transformer.device.type != "cpu":
-            return self._pooled(posts)
+            return self._pooled(posts, also_at)
         count = len(posts)
         if torch.is_autocast_enabled("cpu"):
             posts = posts + _fillers(posts)
         [order] = batches_by_length(posts, len(posts))
-        return self._pooled([posts[row] for row in order])[torch.tensor(order).argsort()[:count]]
+        pooled = self._pooled([posts[row] for row in order], also_at)
+        return pooled[torch.tensor(order).argsort()[:count]]
 
-    def _pooled(self, posts: list[Tensor]) -> Tensor:
+    def _pooled(self, posts: list[Tensor], also_at: int | None) -> Tensor:
         layout = Layout([len(post) for post in posts], self.transformer)
         if all(post.ndim == 1 for post in posts):
             x = self._lower(posts, layout)
@@ -79,10 +81,14 @@ class UnpaddedBody(TransformerBody):
             states = [post if post.ndim == 2 else self.lower_layers([post])[0] for post in posts]
             x = torch.cat(states).to(self.transformer.device)
 
-        for layer in self.layers[self.lower_count :]:
+        middle = None
+        for depth, layer in enumerate(self.layers[self.lower_count :], self.lower_count):
+            if depth == also_at:
+                middle = layout.means(x) if self.pooling == "mean" else layout.first_tokens(x)
             only_cls = self.pooling == "cls" and layer is self.layers[-1]
             x = self._layer(layer, x, layout, only_cls)
-        return layout.means(x) if self.pooling == "mean" else x
+        last = layout.means(x) if self.pooling == "mean" else x
+        return last if middle is None else torch.cat([middle, last], dim=1)
 
     def lower_layers(self, posts: list[Tensor]) -> list[Tensor]:
         """Each post's [L, D] output of the frozen layers, which no training step can change."""
