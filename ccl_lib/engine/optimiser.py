@@ -1,5 +1,6 @@
 """One update of the published recipe: clip the gradient, take an AdamW step, lower the rate."""
 
+from collections import defaultdict
 from typing import Any
 
 import torch
@@ -9,12 +10,22 @@ from ccl_lib.engine.settings import Settings
 
 
 class Optimiser:
+    """A part of the model that has an `own_learning_rate` starts from that rate instead."""
+
     def __init__(self, model: nn.Module, settings: Settings, steps: int, precision: str) -> None:
         self.weights = [weight for weight in model.parameters() if weight.requires_grad]
-        self.learning_rate = settings.learning_rate
+        own_rates = {
+            weight: rate
+            for part in model.modules()
+            if (rate := getattr(part, "own_learning_rate", None))
+            for weight in part.parameters()
+        }
+        self.by_rate: dict[float, list[nn.Parameter]] = defaultdict(list)
+        for weight in self.weights:
+            self.by_rate[own_rates.get(weight, settings.learning_rate)].append(weight)
         self.steps = steps
         self.adam = torch.optim.AdamW(
-            self.weights,
+            [{"params": weights} for weights in self.by_rate.values()],
             eps=settings.adam_epsilon,
             weight_decay=settings.weight_decay,
             fused=settings.tuned,
@@ -24,7 +35,8 @@ class Optimiser:
         self.scaler = torch.amp.GradScaler(device.type, enabled=precision == "float16")
 
     def update(self, loss: Tensor, step: int) -> None:
-        self.adam.param_groups[0]["lr"] = self.learning_rate * (1 - step / self.steps)
+        for group, rate in zip(self.adam.param_groups, self.by_rate, strict=True):
+            group["lr"] = rate * (1 - step / self.steps)
         self.scaler.scale(loss).backward()
         self.scaler.unscale_(self.adam)
         self.clip(1.0)

@@ -147,6 +147,17 @@ def test_a_fine_tuned_encoder_is_the_controls_and_stays_so_under_t5(tiny_bert, r
     torch.testing.assert_close(catch.model_.body.state_dict(), control.model_.body.state_dict())
 
 
+def test_a_pretrained_decoder_may_learn_at_a_rate_of_its_own(tiny_bert, reviews):
+    options = {"decoder": T5, "decoder_learning_rate": 1e-5}
+    catch = CCLClassifier("catch", tiny_bert, epochs=1, max_length=8, method_options=options)
+    trained = catch.fit(*(column[:8] for column in reviews), dev=False).model_.decoder.writer
+    before = LanguageModelDecoder(T5, ["soup"], 4, 8).writer
+    pairs = zip(trained.parameters(), before.parameters(), strict=True)
+    # Adam's first step moves a weight by its rate, at most.
+    moved = max((now.cpu() - then).abs().max().item() for now, then in pairs)
+    assert len(catch.steps_) == 1 and moved == pytest.approx(1e-5, rel=0.6)
+
+
 def test_catch_with_ccl_adds_the_contrast_and_is_catch_without_it(tiny_bert, reviews):
     def fit(method, **options):
         return CCLClassifier(method, tiny_bert, epochs=1, **options).fit(*reviews)
