@@ -1,6 +1,5 @@
 """Several ways to train, compared by five-fold cross-validation on the same frozen features."""
 
-import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from ccl_lib.auditing.scores import ranking_scores
 from ccl_lib.classifier import CCLClassifier
 from ccl_lib.engine.collapse import ONE_CLASS
 from ccl_lib.engine.encoder import Encoder
+from ccl_lib.engine.encoder.suitability import UnknownTokensWarning
 from ccl_lib.methods import find_method
 from ccl_lib.own_data.cues import without
 from ccl_lib.support.folds import FOLDS, fold_numbers
@@ -73,7 +73,7 @@ def run(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ONE_CLASS)  # The report says it once, from `one_class`.
         # Its notes have these, with the file's rows in place of a fold's.
-        warnings.filterwarnings("ignore", f".*({re.escape(encoder.name)}|tokens unknown)")
+        warnings.simplefilter("ignore", UnknownTokensWarning)
         for fold, title in progress_bar(encoder.progress, iterable=jobs, desc="training"):
             model = CCLClassifier(encoder=encoder.name, progress=False, cache=False, **ways[title])
             model.set_params(random_state=seed + fold)

@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from itertools import cycle
-from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from ccl_lib.course.plots import MARKERS
+from ccl_lib.course.plots import MARKERS, METHOD_COLOURS
 
 CAPS = {"random": "random", "least_similar": "least similar"}
 FACTOR_TITLES = {"method": "positives", "cap": "cap", "batch_size": "batch size", "k": "k"}
@@ -26,38 +24,20 @@ def as_table4(runs: pd.DataFrame, metric: str = "macro_f1") -> pd.DataFrame:
 
 
 def plot_table4(tables: Mapping[str, pd.DataFrame], spread: float = 3) -> None:
-    """Heat maps, four to a row. Colour is the distance from a map's own mean, on one scale."""
-    rows, columns = -(-len(tables) // 4), min(len(tables), 4)
-    size = (7.5, 0.8 + 4 * rows)
-    figure, axes = plt.subplots(rows, columns, figsize=size, squeeze=False)
-    # A reader's table may lack cells, and must still line up with the others.
-    fullest = max(tables.values(), key=lambda table: table.size)
-    look = {"cmap": "RdBu_r", "vmin": -spread, "vmax": spread, "cbar": False, "yticklabels": False}
-    look["xticklabels"] = [k.replace("no cap", "\N{INFINITY}") for k in fullest.columns]
-    for ax, (title, table) in zip(axes.flat, tables.items(), strict=False):
-        sns.heatmap((table - table.mean(axis=None)).reindex_like(fullest), ax=ax, **look)
-        ax.hlines(range(4, len(fullest), 4), *ax.get_xlim(), color="white", linewidth=3)
-        ax.tick_params(rotation=0)
-        ax.set(xlabel="k", ylabel="")
-        ax.set_title(title, size="medium")
-    for ax in axes[:, 0]:
-        ax.set_yticks(np.arange(len(fullest)) + 0.5, _row_names(fullest), size="small")
-        ax.set_ylabel("positives, cap, batch size")
-    for ax in axes.flat[len(tables) :]:
-        ax.set_axis_off()
-    bar: dict[str, Any] = {"location": "bottom", "shrink": 0.6, "aspect": 40, "pad": 0.02}
-    colours = axes[0, 0].collections[0]
-    figure.colorbar(colours, ax=axes, label="macro-F1, less the map's mean", extend="both", **bar)
+    """A dot for each cell, at its distance from its table's mean. `spread` is the least shown."""
+    centred = {name: (table - table.mean(axis=None)).stack() for name, table in tables.items()}
+    cells = pd.concat(centred, names=["table"]).rename("distance").reset_index()
+    figure, ax = plt.subplots(figsize=(6.6, 1.1 + 0.95 * len(tables)))
+    look = {"hue": "method", "palette": METHOD_COLOURS, "dodge": True, "size": 3.5}
+    sns.swarmplot(cells, x="distance", y="table", ax=ax, warn_thresh=1, **look)
+    ax.axvline(0, color="0.3", linewidth=1, linestyle="--")
+    reach = max(spread, 1.05 * cells["distance"].abs().max())
+    ax.set(xlabel="macro-F1, less the table's mean", ylabel="", xlim=(-reach, reach))
+    handles, methods = ax.get_legend_handles_labels()
+    ax.legend().remove()
+    names = [f"cells with {method}'s positives" for method in methods]
+    figure.legend(handles, names, loc="outside upper center", ncols=2, markerscale=2)
     plt.show()
-
-
-def _row_names(table: pd.DataFrame) -> list[str]:
-    """Only the first row of each block names its sampling rule."""
-    repeated = table.index.droplevel("batch_size").duplicated()
-    return [
-        str(size) if again else f"{method}, {cap}, {size}"
-        for (method, cap, size), again in zip(table.index, repeated, strict=True)
-    ]
 
 
 def main_effects(table: pd.DataFrame) -> dict[str, pd.Series]:

@@ -40,10 +40,10 @@ def plot_beside_the_paper(runs: pd.DataFrame, title: str) -> None:
         ax.plot(theirs, rows, "D", color="0.2", fillstyle="none", label="published")
         spread = (ours["high"] - ours["mean"]).fillna(0)
         ax.errorbar(ours["mean"], rows, xerr=spread, fmt="o", color=plots.BLUE, label="ours")
-        middle = (ours["mean"].min() + max(ours["mean"].max(), theirs.max())) / 2
-        ax.set(title=test, xlabel="macro-F1", xlim=(middle - 11, middle + 11))
+        ax.set(title=test, xlabel="macro-F1")
         ax.set_yticks(rows, methods)
         ax.set_ylim(len(methods) - 0.5, -0.5)
+    plots.same_scale(axes)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.suptitle(title)
     plt.show()

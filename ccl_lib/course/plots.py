@@ -9,6 +9,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from ccl_lib.analysis.evaluation import summarise
@@ -45,14 +46,18 @@ def plot_seeds(
     xlabel: str = "macro-F1",
     title: str = "",
     reference: float | None = None,
+    centred: bool = False,
 ) -> None:
-    """A row for each method: a faint dot for each seed, and their mean with its 95% interval."""
+    """A row for each method: a faint dot for each seed, and their mean with its 95% interval.
+
+    The panels share one axis, or if `centred`, only its scale.
+    """
     methods, names = list(results["method"].unique()), results[panels].unique()
     summary = summarise(results, metric, ["method", panels])
     unnamed = GREY if METHOD_COLOURS.keys() & set(methods) else BLUE
     size = (min(3.5 + 1.8 * len(names), WIDEST), 1.3 + 0.42 * len(methods))
     figure, axes = plt.subplots(
-        1, len(names), figsize=size, sharex=True, sharey=True, squeeze=False
+        1, len(names), figsize=size, sharex=not centred, sharey=True, squeeze=False
     )
     for ax, name in zip(axes[0], names, strict=True):
         for method, runs in results[results[panels] == name].groupby("method"):
@@ -64,8 +69,18 @@ def plot_seeds(
             ax.axvline(reference, color="0.3", linewidth=1, linestyle="--")
         ax.set(title=name, xlabel=xlabel, ylim=(len(methods) - 0.4, -0.6))
         ax.set_yticks(range(len(methods)), methods)
+    if centred:
+        same_scale(axes[0])
     figure.suptitle(title)
     plt.show()
+
+
+def same_scale(axes: Sequence[Axes]) -> None:
+    """Centre each panel on its own scores, with a point of score as long in all of them."""
+    reach = 0.56 * max(ax.dataLim.width for ax in axes)
+    for ax in axes:
+        ax.set_xlim(ax.dataLim.intervalx.mean() + np.array([-reach, reach]))
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
 
 
 def plot_grids(results: pd.DataFrame, title: str = "", columns: int = 3) -> None:

@@ -32,7 +32,7 @@ def fit(
     """`dev` and `checkpoints` are as for the classifier. The list has the rows held back."""
     method, settings, adapted = plan
     for caution in suitability.unknown_tokens(encoder, examples.texts):
-        warnings.warn(caution, stacklevel=3)
+        warnings.warn(caution, suitability.UnknownTokensWarning, stacklevel=3)
     if isinstance(checkpoints, str | os.PathLike):
         checkpoints = SealedFolder(os.fspath(checkpoints))
 

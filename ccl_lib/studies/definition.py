@@ -40,7 +40,7 @@ class Study:
     settings: dict[str, Any] = field(default_factory=dict)
     grid: list[dict[str, Any]] = field(default_factory=lambda: [{}])
     swap_splits: bool = False
-    maps: bool = False
+    maps: bool | list[int] = False  # or the seeds whose runs get one
     score_dev: bool = False
     adapt: bool = False
     files: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -61,7 +61,11 @@ class Study:
             if getattr(self, name) is not None:
                 require_whole(name, getattr(self, name), least=10)
         for name in EXTRAS:
-            require_choice(name, getattr(self, name), True, False)
+            if name == "maps" and isinstance(self.maps, list):
+                for seed in self.maps:
+                    require_choice("each seed in maps", seed, *self.seeds)
+            else:
+                require_choice(name, getattr(self, name), True, False)
         if self.maps and len(self.test) < 2:
             raise ValueError("maps compare test corpora, so they need two or more")
         if self.score_dev and (self.adapt or "hatecheck" in self.test):
@@ -72,6 +76,11 @@ class Study:
             for seed in self.seeds_of(grid):
                 require_whole("each of a grid's seeds", seed, least=0)
                 require_choice("each of a grid's seeds", seed, *self.seeds)
+
+    def extras_at(self, seed: int) -> list[str]:
+        """Which of `EXTRAS` a run at this seed has."""
+        given = {name: getattr(self, name) for name in EXTRAS}
+        return [name for name, on in given.items() if (seed in on if type(on) is list else on)]
 
     def seeds_of(self, grid: dict[str, Any]) -> list[int]:
         return as_axis(grid.get("seeds", self.seeds), "seeds")

@@ -3,6 +3,7 @@
 import math
 import platform
 import time
+import warnings
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
@@ -18,6 +19,7 @@ from ccl_lib.baselines import Baseline
 from ccl_lib.engine import hardware
 from ccl_lib.engine.checkpoint import Store, in_saved_shards
 from ccl_lib.engine.decision import match_shares
+from ccl_lib.engine.encoder.suitability import UnknownTokensWarning
 from ccl_lib.engine.training import BEHAVIOUR_VERSION
 from ccl_lib.studies.data import Columns, StudyData
 from ccl_lib.studies.grid import Run
@@ -55,27 +57,13 @@ def execute(run: Run, data: StudyData, store: Store, **overrides: Any) -> Record
         fitted, training = _fit_method(run, data, timed, overrides)
         if run.study.files.keys() & data.tests.keys():
             fitted.encoder_.cache = False  # Nothing of a user's file is left behind.
-    metrics, predictions = {}, {}
-    for name, posts in data.tests.items():
-        probabilities = in_saved_shards(
-            timed,
-            digest([training["log"], posts["text"]]),  # The log tells one model from another.
-            posts["text"],
-            lambda texts: torch.from_numpy(fitted.predict_proba(texts)),
-        ).numpy()
-        scores = score(posts["label"], probabilities, posts["text"])
-        if not isinstance(run.method, Baseline):
-            scores |= _at_both_thresholds(fitted, posts["label"], probabilities)
-        if run.study.probes and name != run.train and name in run.study.test:
-            scores |= probes(fitted, home=data.tests.get(run.train, data.dev), away=posts)
-        if name in data.to_adapt:
-            sample, seed = data.to_adapt[name], run.settings.random_state
-            scores |= _adapted(fitted, sample, posts["label"], probabilities, seed)
-        metrics[name] = {key: None if math.isnan(at) else at for key, at in scores.items()}
-        predictions[name] = pack(probabilities.argmax(axis=1))
+    # Every run would give that warning for the same few test posts.
+    with warnings.catch_warnings(action="ignore", category=UnknownTokensWarning):
+        metrics, predictions = _test(fitted, run, data, timed, training["log"])
 
     tested = {name: data.tests[name] for name in run.study.test}
-    extras: Record = {"map": _packed(corpus_map(fitted, tested))} if run.study.maps else {}
+    has_map = "maps" in run.study.extras_at(run.settings.random_state)
+    extras: Record = {"map": _packed(corpus_map(fitted, tested))} if has_map else {}
     extras |= {"code": run.code} if run.code else {}
     packages = ("torch", "transformers", "scikit-learn", "numpy")
     return {
@@ -103,6 +91,29 @@ def execute(run: Run, data: StudyData, store: Store, **overrides: Any) -> Record
         "split": "dev" if run.study.score_dev else "test",
         **extras,
     }
+
+
+def _test(fitted: Any, run: Run, data: StudyData, store: Store, log: Any) -> tuple[Record, Record]:
+    """For each test set, the scores and the packed predictions."""
+    metrics, predictions = {}, {}
+    for name, posts in data.tests.items():
+        probabilities = in_saved_shards(
+            store,
+            digest([log, posts["text"]]),  # The log tells one model from another.
+            posts["text"],
+            lambda texts: torch.from_numpy(fitted.predict_proba(texts)),
+        ).numpy()
+        scores = score(posts["label"], probabilities, posts["text"])
+        if not isinstance(run.method, Baseline):
+            scores |= _at_both_thresholds(fitted, posts["label"], probabilities)
+        if run.study.probes and name != run.train and name in run.study.test:
+            scores |= probes(fitted, home=data.tests.get(run.train, data.dev), away=posts)
+        if name in data.to_adapt:
+            sample, seed = data.to_adapt[name], run.settings.random_state
+            scores |= _adapted(fitted, sample, posts["label"], probabilities, seed)
+        metrics[name] = {key: None if math.isnan(at) else at for key, at in scores.items()}
+        predictions[name] = pack(probabilities.argmax(axis=1))
+    return metrics, predictions
 
 
 def _at_both_thresholds(fitted: Any, labels: list[int], probabilities: Any) -> dict[str, float]:

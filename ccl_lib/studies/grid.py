@@ -11,7 +11,7 @@ from ccl_lib.baselines import BASELINES, Baseline
 from ccl_lib.classifier import CCLClassifier
 from ccl_lib.engine.method import Method
 from ccl_lib.engine.settings import Settings
-from ccl_lib.studies.definition import EXTRAS, UNTRAINED, Study, as_axis
+from ccl_lib.studies.definition import UNTRAINED, Study, as_axis
 from ccl_lib.studies.own import own_method
 from ccl_lib.support.storage import digest
 
@@ -44,7 +44,7 @@ class Run:
     def name(self) -> str:
         """Its record's name. Defaults are left out of the hash, so a new option renames nothing."""
         data: list[Any] = [sorted(self.study.test), self.study.train_sample, self.study.test_sample]
-        data += [extra for extra in EXTRAS if getattr(self.study, extra)]
+        data += self.study.extras_at(self.settings.random_state)
         data += [self.code] if self.code else []
         left_out = LEFT_OUT_OF_NAMES.get(self.method_name, {})
         changed = [_changed(one, left_out) for one in (self.method, self.settings)]

@@ -97,8 +97,7 @@ def best_on_dev(
         by: the columns that make a group.
 
     Example:
-        >>> runs = load_records("table2_minilm") + load_records("table2_minilm_gentle")
-        >>> table = results_table(runs)
+        >>> table = results_table(load_records("table2_minilm"))
         >>> best = best_on_dev(table.query("method == 'ccl'"), ["temperature", "ce_weight"])
         >>> best["ce_weight"].unique().tolist()
         [0.75]

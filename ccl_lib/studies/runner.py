@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
@@ -89,9 +88,7 @@ def run_study(
 
 def _in_turn(runs: list[Run], data: dict[str, StudyData], work: Path, remember: bool) -> Outcomes:
     # The features of a user's file are not cached on disk, so the runs share them in memory.
-    with remembering_features() if remember else nullcontext(), warnings.catch_warnings():
-        # Every run would say it of the same few test posts.
-        warnings.filterwarnings("ignore", ".*mostly tokens unknown")
+    with remembering_features() if remember else nullcontext():
         for run in runs:
             try:
                 yield run, execute(run, data[run.train], SealedFolder(work / run.name))

@@ -17,11 +17,16 @@ def test_main_effects_find_the_one_factor_that_matters():
         assert effect.tolist() == pytest.approx([0] * len(effect))
 
 
-def test_a_readers_partial_table_lines_up_with_the_whole(monkeypatch):
+def test_each_cell_of_a_whole_or_partial_table_is_a_dot_at_its_distance_from_the_mean(monkeypatch):
     monkeypatch.setattr(plt, "show", lambda: None)
     runs = published_ablation()
-    whole, part = as_table4(runs), as_table4(runs.query("batch_size == 32 and k == 5"))
-    plot_table4({"whole": whole, "part": part})
-    drawn = plt.gcf().axes[1].collections[0].get_array().reshape(whole.shape)
+    tables = {
+        "whole": as_table4(runs),
+        "part": as_table4(runs.query("batch_size == 32 and k == 5")),
+    }
+    plot_table4(tables)
+    dots = np.concatenate([one.get_offsets() for one in plt.gca().collections])
     plt.close()
-    assert np.argwhere(~drawn.mask).tolist() == [[2, 2], [6, 2], [10, 2], [14, 2]]
+    for row, table in enumerate(tables.values()):
+        drawn, cells = dots[dots[:, 1].round() == row, 0], table.to_numpy().ravel()
+        assert sorted(drawn) == pytest.approx(sorted(cells - cells.mean()))

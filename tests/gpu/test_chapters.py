@@ -8,6 +8,7 @@ from types import CodeType
 
 import numpy as np
 import pytest
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from ccl_lib.corpora import load_tables
 from ccl_lib.course.sweeps import dropout_views, few_labels
@@ -125,13 +126,15 @@ def test_a_chapters_training_code_runs(path, monkeypatch):
         make(encoder, *arguments, **options)
         devices.add(encoder.device.type)
 
+    def noting_what_trains(optimiser, *_):
+        devices.add(optimiser.param_groups[0]["params"][0].device.type)
+
     monkeypatch.setattr(Encoder, "__init__", noting_the_device)
     namespace = {"__name__": "chapter", "display": lambda *shown: None}
-    for source in training_code(path):
-        # Without the asserts, which hold for the real model only.
-        exec(compile(source, path.name, "exec", optimize=1), namespace)
-    if "towers" in namespace:  # Chapter 20 makes its own networks, and no Encoder.
-        devices.add(next(namespace["towers"].parameters()).device.type)
+    with register_optimizer_step_pre_hook(noting_what_trains):
+        for source in training_code(path):
+            # Without the asserts, which hold for the real model only.
+            exec(compile(source, path.name, "exec", optimize=1), namespace)
     assert devices - {"cpu"}
 
 

@@ -143,6 +143,7 @@ def test_an_axis_that_a_method_ignores_adds_no_runs(tmp_path):
         (HEAD.replace('"practice"', '"soup"'), "each corpus in train"),
         (HEAD.replace("[0, 1]", "[]"), "nothing to run"),
         (HEAD + "[[grid]]\nseeds = 7", "a grid's seeds"),
+        (HEAD + "maps = [7]", "each seed in maps"),
         (HEAD + "[settings]\nepoch = 3", "'epoch' is not a setting"),
         (HEAD + '[settings]\nmethod = "magic"', "unknown method"),
         (HEAD + "[settings]\ntemperature = 0", "temperature must be"),
@@ -225,6 +226,15 @@ def test_a_grid_may_have_fewer_seeds_and_its_runs_keep_their_names(tmp_path):
 
 
 @pytest.mark.filterwarnings("error:Logistic does not use")
+def test_maps_for_some_seeds_name_each_run_as_if_all_or_none_had_them(tmp_path):
+    head = HEAD.replace('test = "practice"', 'test = ["practice", "sentences"]')
+    none, every, first = (
+        [run.name for run in runs_of(load_study(write_study(tmp_path, MINILM, "", head + maps)))]
+        for maps in ("", "maps = true\n", "maps = [0]\n")
+    )
+    assert first == [every[0], none[1]] and not set(every) & set(none)
+
+
 def test_auto_is_the_method_that_fit_would_choose(tiny_bert, tmp_path):
     grids = 2 * '[[grid]]\nmethod = ["auto", "logistic"]\n' + "epochs = 1"
     study = write_study(tmp_path, tiny_bert, grids, HEAD.replace("[0, 1]", "0"))

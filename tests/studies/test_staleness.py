@@ -1,6 +1,7 @@
 """A record says what made it, and is never passed off as today's."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from ccl_lib.studies.grid import runs_of
 from ccl_lib.studies.records import SHIPPED, read_record, write_record
 from ccl_lib.studies.staleness import FIXES, changed_settings, known_faults, same_tables
 from tests.studies.test_runner import HEAD, write_study
+from tools.chapters import CHAPTERS
 
 ARCHIVE = Path(__file__).parents[3] / "shared/data/ihc_archive/implicit-hate-corpus.zip"
 
@@ -74,11 +76,18 @@ def test_a_record_names_its_commit_and_scores_both_thresholds(tiny_bert, tmp_pat
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in SHIPPED.iterdir()))
-def test_no_shipped_record_has_other_settings_than_its_study(name):
+def test_no_shipped_record_is_stale(name):
     runs = {run.name: run for run in runs_of(load_study(name))}
     for path in (SHIPPED / name).glob("*.json"):
         record, run = read_record(path), runs[path.stem]
-        assert not changed_settings(record, run.method, run.settings)
+        assert not known_faults(record) + changed_settings(record, run.method, run.settings)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in SHIPPED.iterdir()))
+def test_a_chapter_reads_every_shipped_study(name):
+    cells = [cell for path in CHAPTERS for cell in json.loads(path.read_bytes())["cells"]]
+    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    assert any(f'"{name}"' in one for one in code if re.search(r"(recorded|load_records)\(", one))
 
 
 def test_the_newest_fix_has_todays_version():

@@ -12,6 +12,10 @@ MIN_NON_ASCII_SHARE = 0.05
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
+class UnknownTokensWarning(UserWarning):
+    """The encoder's vocabulary lacks much of some texts."""
+
+
 def unreadable(encoder: Encoder, texts: Sequence[str]) -> list[int]:
     """The positions of the texts in which most tokens are unknown to the encoder."""
     counts = _unknown_and_known(encoder, texts)
@@ -26,6 +30,7 @@ def warn_of_unreadable(rows: list[int]) -> None:
         warnings.warn(
             f"{len(rows):,} of the texts are mostly tokens unknown to the encoder, so their "
             f"labels mean little; the first are at rows {rows[:5]}",
+            UnknownTokensWarning,
             stacklevel=3,
         )
 
