@@ -27,7 +27,7 @@ from ccl_lib.methods.parts.latents import (
     gaussian_sample,
     gumbel_sample,
 )
-from ccl_lib.support.arguments import Count, NotNegative, Positive, one_of, require_positive, unless
+from ccl_lib.support.arguments import Count, NotNegative, Positive, one_of
 
 T5 = "google-t5/t5-small"
 BAG_OF_WORDS = "bag_of_words"
@@ -53,8 +53,7 @@ class CATCH(BalancedCrossEntropy):
     causal_size: Count = 760
     encoder_epochs: Count = 3
     encoder_learning_rate: Positive = 2e-5
-    # For a pretrained decoder's own weights. None is the new layers' rate, which suits T5.
-    decoder_learning_rate: Annotated[float | None, unless(None, require_positive)] = None
+    decoder_learning_rate: Positive = 1e-4  # for a pretrained decoder
     # The mean over tokens; or "sum" over each post's, as the slides have it
     reconstruction: Annotated[str, one_of("mean", "sum")] = "mean"
     # KL itself, or its "distance" from a learned number, as the authors' code has it
@@ -106,7 +105,7 @@ class CATCH(BalancedCrossEntropy):
             model.decoder = BagOfWordsDecoder(texts, size)
         else:
             model.decoder = LanguageModelDecoder(name, texts, size, task.settings.max_length)
-            model.decoder.writer.own_learning_rate = self.decoder_learning_rate
+            model.decoder.own_learning_rate = self.decoder_learning_rate
         if self.kl_form == "distance":
             model.kl_goal = nn.ParameterList([torch.rand(())])
         return model

@@ -56,6 +56,11 @@ FIXES = [
         "its positives were mined from the mistakes of a noisy sample, with dropout on",
         lambda record: record["method"] == "catch_ccl",
     ),
+    Fix(
+        3,
+        "its pretrained decoder started from a random vector, and learned too fast",
+        lambda record: record["notes"].get("decoder", "bag_of_words") != "bag_of_words",
+    ),
     Fix(3, "it kept the first of the epochs that tied on its small dev set", _tied_on_small_dev),
     Fix(
         3,

@@ -48,6 +48,9 @@ class LanguageModelDecoder(nn.Module):
         self.writer.get_input_embeddings().requires_grad_(False)
         self.writer.get_output_embeddings().requires_grad_(False)
         self.to_memory = nn.Linear(latent_size, self.writer.config.d_model)
+        # From zero, since a random vector would wreck what the decoder knows of language.
+        for weights in self.to_memory.parameters():
+            nn.init.zeros_(weights)
         tokens = pretrained.load_tokenizer(name)(texts, truncation=True, max_length=max_length)
         self.posts = [torch.tensor(ids) for ids in tokens["input_ids"]]
 
