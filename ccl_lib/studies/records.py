@@ -133,7 +133,7 @@ def map_of(record: Record) -> "DataFrame":
         record: one of those that `load_records` returns.
 
     Example:
-        >>> map_of(load_records("platforms_t5")[0]).columns.tolist()
+        >>> map_of(load_records("catch_roberta")[0]).columns.tolist()
         ['corpus', 'label', 'x', 'y']
     """
     import pandas as pd

@@ -65,8 +65,14 @@ def test_a_decoder_learns_to_need_the_right_latents(name):
     assert decoder(latents, rows) < decoder(latents.roll(1, dims=0), rows) - 1
 
 
+def test_the_latents_do_not_disturb_a_pretrained_decoder_until_it_has_learned():
+    decoder = LanguageModelDecoder(T5, ["The soup was wonderful."], 4, 16).eval()
+    assert decoder(10 * torch.randn(1, 4), [0]) == decoder(torch.zeros(1, 4), [0])
+
+
 def test_t5_scores_a_post_alike_alone_and_in_a_padded_batch():
     decoder = LanguageModelDecoder(T5, ["soup", "a long wait for the night train"], 4, 16).eval()
+    decoder.to_memory.reset_parameters()  # Or the latents would count for nothing.
     latents, lengths = torch.randn(2, 4), [len(post) for post in decoder.posts]
     alone = [decoder(latents[[row]], [row]).item() for row in (0, 1)]
     assert decoder(latents, [0, 1]).item() == pytest.approx(
@@ -147,11 +153,11 @@ def test_a_fine_tuned_encoder_is_the_controls_and_stays_so_under_t5(tiny_bert, r
     torch.testing.assert_close(catch.model_.body.state_dict(), control.model_.body.state_dict())
 
 
-def test_a_pretrained_decoder_may_learn_at_a_rate_of_its_own(tiny_bert, reviews):
+def test_a_pretrained_decoder_learns_at_a_rate_of_its_own(tiny_bert, reviews):
     options = {"decoder": T5, "decoder_learning_rate": 1e-5}
     catch = CCLClassifier("catch", tiny_bert, epochs=1, max_length=8, method_options=options)
-    trained = catch.fit(*(column[:8] for column in reviews), dev=False).model_.decoder.writer
-    before = LanguageModelDecoder(T5, ["soup"], 4, 8).writer
+    trained = catch.fit(*(column[:8] for column in reviews), dev=False).model_.decoder
+    before = LanguageModelDecoder(T5, ["soup"], trained.to_memory.in_features, 8)
     pairs = zip(trained.parameters(), before.parameters(), strict=True)
     # Adam's first step moves a weight by its rate, at most.
     moved = max((now.cpu() - then).abs().max().item() for now, then in pairs)

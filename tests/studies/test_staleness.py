@@ -103,6 +103,15 @@ def test_an_earlier_record_is_stale_if_its_epochs_tied_on_a_small_dev_set(dev, s
     assert bool(known_faults(record)) == stale
 
 
+@pytest.mark.parametrize(
+    ("decoder", "stale"), [("bag_of_words", False), ("google-t5/t5-small", True)]
+)
+def test_an_earlier_record_of_catch_is_stale_if_its_decoder_was_pretrained(decoder, stale):
+    record = next(one for one in load_records("platforms_minilm") if one["method"] == "catch")
+    record |= {"behaviour_version": 2, "notes": {"decoder": decoder}}
+    assert bool(known_faults(record)) == stale
+
+
 def test_scores_of_an_earlier_adapt_reach_no_table_and_the_others_do():
     record = next(one for one in load_records("transfer") if one["method"] == "statements_ce")
     old, new = record | {"behaviour_version": 2}, record | {"behaviour_version": 3}
