@@ -104,8 +104,9 @@ class CATCH(BalancedCrossEntropy):
         if name == BAG_OF_WORDS:
             model.decoder = BagOfWordsDecoder(texts, size)
         else:
-            model.decoder = LanguageModelDecoder(name, texts, size, task.settings.max_length)
-            model.decoder.own_learning_rate = self.decoder_learning_rate
+            decoder = LanguageModelDecoder(name, texts, size, task.settings.max_length)
+            decoder.own_learning_rate = self.decoder_learning_rate
+            model.decoder = decoder
         if self.kl_form == "distance":
             model.kl_goal = nn.ParameterList([torch.rand(())])
         return model

@@ -40,6 +40,8 @@ class BagOfWordsDecoder(nn.Module):
 class LanguageModelDecoder(nn.Module):
     """The decoder of a pretrained T5 or BART, which attends to one vector in place of a text."""
 
+    own_learning_rate: float | None = None  # The optimiser looks for this.
+
     def __init__(self, name: str, texts: list[str], latent_size: int, max_length: int) -> None:
         super().__init__()
         self.writer = pretrained.load_whole(name, "AutoModelForSeq2SeqLM")
