@@ -104,9 +104,8 @@ class CATCH(BalancedCrossEntropy):
         if name == BAG_OF_WORDS:
             model.decoder = BagOfWordsDecoder(texts, size)
         else:
-            decoder = LanguageModelDecoder(name, texts, size, task.settings.max_length)
-            decoder.own_learning_rate = self.decoder_learning_rate
-            model.decoder = decoder
+            length, rate = task.settings.max_length, self.decoder_learning_rate
+            model.decoder = LanguageModelDecoder(name, texts, size, length, rate)
         if self.kl_form == "distance":
             model.kl_goal = nn.ParameterList([torch.rand(())])
         return model

@@ -52,7 +52,9 @@ def test_gumbel_samples_fall_on_each_class_as_pi_says_and_harden_as_they_cool():
 @pytest.mark.slow
 def test_a_decoder_learns_to_need_the_right_latents(name):
     texts, rows, latents = ["soup", "train", "garden", "piano"], [0, 1, 2, 3], 5 * torch.eye(4)
-    decoder = LanguageModelDecoder(T5, texts, 4, 8) if name == T5 else BagOfWordsDecoder(texts, 4)
+    decoder = (
+        LanguageModelDecoder(T5, texts, 4, 8, 1e-4) if name == T5 else BagOfWordsDecoder(texts, 4)
+    )
     # Only the way in from the latents learns, so nothing else can bring the loss down.
     decoder.eval().requires_grad_(False)
     optimiser = torch.optim.Adam(decoder.to_memory.requires_grad_().parameters(), lr=0.02)
@@ -66,12 +68,14 @@ def test_a_decoder_learns_to_need_the_right_latents(name):
 
 
 def test_the_latents_do_not_disturb_a_pretrained_decoder_until_it_has_learned():
-    decoder = LanguageModelDecoder(T5, ["The soup was wonderful."], 4, 16).eval()
+    decoder = LanguageModelDecoder(T5, ["The soup was wonderful."], 4, 16, 1e-4).eval()
     assert decoder(10 * torch.randn(1, 4), [0]) == decoder(torch.zeros(1, 4), [0])
 
 
 def test_t5_scores_a_post_alike_alone_and_in_a_padded_batch():
-    decoder = LanguageModelDecoder(T5, ["soup", "a long wait for the night train"], 4, 16).eval()
+    decoder = LanguageModelDecoder(
+        T5, ["soup", "a long wait for the night train"], 4, 16, 1e-4
+    ).eval()
     decoder.to_memory.reset_parameters()  # Or the latents would count for nothing.
     latents, lengths = torch.randn(2, 4), [len(post) for post in decoder.posts]
     alone = [decoder(latents[[row]], [row]).item() for row in (0, 1)]
@@ -157,7 +161,7 @@ def test_a_pretrained_decoder_learns_at_a_rate_of_its_own(tiny_bert, reviews):
     options = {"decoder": T5, "decoder_learning_rate": 1e-5}
     catch = CCLClassifier("catch", tiny_bert, epochs=1, max_length=8, method_options=options)
     trained = catch.fit(*(column[:8] for column in reviews), dev=False).model_.decoder
-    before = LanguageModelDecoder(T5, ["soup"], trained.to_memory.in_features, 8)
+    before = LanguageModelDecoder(T5, ["soup"], trained.to_memory.in_features, 8, 1e-4)
     pairs = zip(trained.parameters(), before.parameters(), strict=True)
     # Adam's first step moves a weight by its rate, at most.
     moved = max((now.cpu() - then).abs().max().item() for now, then in pairs)

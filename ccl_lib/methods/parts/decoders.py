@@ -40,10 +40,11 @@ class BagOfWordsDecoder(nn.Module):
 class LanguageModelDecoder(nn.Module):
     """The decoder of a pretrained T5 or BART, which attends to one vector in place of a text."""
 
-    own_learning_rate: float | None = None  # The optimiser looks for this.
-
-    def __init__(self, name: str, texts: list[str], latent_size: int, max_length: int) -> None:
+    def __init__(
+        self, name: str, texts: list[str], latent_size: int, max_length: int, learning_rate: float
+    ) -> None:
         super().__init__()
+        self.own_learning_rate = learning_rate  # The optimiser looks for this.
         self.writer = pretrained.load_whole(name, "AutoModelForSeq2SeqLM")
         self.writer.base_model.encoder = None
         # Most of its words never occur in a corpus, so their vectors stay as they were learned.
