@@ -31,7 +31,7 @@ def plot_beside_the_paper(runs: pd.DataFrame, title: str) -> None:
     """A panel for each test set, with our mean and any interval, and the paper's BERT."""
     methods, paper = list(runs["method"].unique()), published_table()
     summary = summarise(runs)
-    figure, axes = plt.subplots(1, 3, figsize=(7.5, 1.6 + 0.45 * len(methods)), sharey=True)
+    figure, axes = plt.subplots(1, 3, figsize=(7.5, 1.5 + 0.3 * len(methods)), sharey=True)
     rows = range(len(methods))
     for ax, test in zip(axes, TESTS, strict=True):
         ours = summary.xs(test, level="test").loc[methods]
