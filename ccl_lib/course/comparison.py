@@ -1,14 +1,29 @@
 """Our runs beside the paper's figures, as a table and as a plot."""
 
+from pathlib import Path
+
 import matplotlib.pyplot as plt
 import pandas as pd
 
 from ccl_lib.analysis.evaluation import seed_table, summarise
 from ccl_lib.course import plots
 from ccl_lib.course.published import published_scores
-from ccl_lib.course.results import CORPORA
+from ccl_lib.course.results import CORPORA, recorded
+from ccl_lib.studies.records import best_on_dev
 
 TESTS = ["IHC", "SBIC", "DynaHate"]
+SEARCHED = ["study", "temperature", "ce_weight", "batch_size", "k"]
+IMPLICATIONS = "CE, with implications"
+
+
+def chosen_runs(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
+    """Rows of `recorded`: each method at the setting that its dev set prefers, controls first.
+
+    The choice is made at each scale, and among a reader's runs apart from ours.
+    """
+    runs = best_on_dev(recorded(*studies, yours=yours), SEARCHED, ["whose", "scale", "method"])
+    runs["method"] = runs["method"].replace("CE, statements", IMPLICATIONS)
+    return runs.sort_values("method", key=lambda names: ~names.str.startswith("CE"), kind="stable")
 
 
 def published_table(encoder: str = "BERT", trained_on: str = "IHC") -> pd.DataFrame:

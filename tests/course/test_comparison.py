@@ -1,0 +1,30 @@
+"""The runs that stand beside the paper's table."""
+
+import json
+
+from ccl_lib.course import recorded
+from ccl_lib.course.comparison import IMPLICATIONS, beside_the_paper, chosen_runs
+from ccl_lib.studies.records import SHIPPED
+
+
+def test_every_bert_run_is_shown_with_the_controls_first():
+    runs = chosen_runs("bert_table2")
+    assert len(runs) == len(recorded("bert_table2"))
+    assert list(runs["method"].unique()[:4]) == ["CE", "CE, re-weighted", IMPLICATIONS, "SCL"]
+
+
+def test_a_readers_settings_are_chosen_on_dev_and_leave_ours_alone(tmp_path):
+    [shipped] = (SHIPPED / "bert_table2").glob("ihc-scl-seed0-*.json")
+    (tmp_path / "bert_table2").mkdir()
+    for temperature, dev, test in [(0.1, 99, 11), (0.2, 98, 22)]:
+        record = json.loads(shipped.read_text())
+        record["options"]["temperature"] = temperature
+        record["log"][record["best_epoch"] - 1]["dev_macro_f1"] = dev
+        record["metrics"]["sbic"]["macro_f1"] = test
+        (tmp_path / "bert_table2" / f"{temperature}.json").write_text(json.dumps(record))
+    alone, both = (
+        beside_the_paper(chosen_runs("bert_table2", yours=folder), "BERT", "IHC")
+        for folder in (None, tmp_path)
+    )
+    assert both["yours: BERT, 2 epochs"].loc["SCL", "SBIC"] == "11.0 (one run)"
+    assert both[alone.columns].equals(alone)
