@@ -23,7 +23,6 @@ from ccl_lib.studies.grid import runs_of
 from ccl_lib.studies.records import SHIPPED
 from ccl_lib.support.storage import SealedFolder, cache_dir
 
-LONG_STUDIES = ("bert_", "catch_")  # Their runs take hours each, so some may have no record.
 HEAD = 'train = "practice"\ntest = "practice"\nseeds = [0, 1]\ntrain_sample = 64\n'
 
 
@@ -203,7 +202,7 @@ def test_every_named_study_is_listed_and_valid(name, capsys):
 def test_shipped_records_are_those_that_their_study_names(name):
     expected = {run.name for run in runs_of(load_study(name))}
     found = {path.stem for path in (SHIPPED / name).glob("*.json")}
-    assert found <= expected if name.startswith(LONG_STUDIES) else found == expected
+    assert found == expected
     assert results_table(load_records(name))["macro_f1"].between(0, 100).all()
 
 
