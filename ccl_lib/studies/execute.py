@@ -23,7 +23,7 @@ from ccl_lib.engine.encoder.suitability import UnknownTokensWarning
 from ccl_lib.engine.training import BEHAVIOUR_VERSION
 from ccl_lib.studies.data import Columns, StudyData
 from ccl_lib.studies.grid import Run
-from ccl_lib.studies.records import FORMAT_VERSION, Record, pack
+from ccl_lib.studies.records import FORMAT_VERSION, Record, pack, pack_scores
 from ccl_lib.support.storage import digest
 
 LABELLED_POSTS = 100  # of a test corpus's dev split, for adapting to it
@@ -59,7 +59,7 @@ def execute(run: Run, data: StudyData, store: Store, **overrides: Any) -> Record
             fitted.encoder_.cache = False  # Nothing of a user's file is left behind.
     # Every run would give that warning for the same few test posts.
     with warnings.catch_warnings(action="ignore", category=UnknownTokensWarning):
-        metrics, predictions = _test(fitted, run, data, timed, training["log"])
+        results = _test(fitted, run, data, timed, training["log"])
 
     tested = {name: data.tests[name] for name in run.study.test}
     has_map = "maps" in run.study.extras_at(run.settings.random_state)
@@ -86,16 +86,15 @@ def execute(run: Run, data: StudyData, store: Store, **overrides: Any) -> Record
         "seconds": round(timed.seconds(), 1),
         "resumed": timed.earlier > 0,
         "notes": fitted.notes_,
-        "metrics": metrics,
-        "predictions": predictions,
+        **results,
         "split": "dev" if run.study.score_dev else "test",
         **extras,
     }
 
 
-def _test(fitted: Any, run: Run, data: StudyData, store: Store, log: Any) -> tuple[Record, Record]:
-    """For each test set, the scores and the packed predictions."""
-    metrics, predictions = {}, {}
+def _test(fitted: Any, run: Run, data: StudyData, store: Store, log: Any) -> Record:
+    """For each test set: the metrics, and each post's packed prediction and logits."""
+    metrics, predictions, logits = {}, {}, {}
     for name, posts in data.tests.items():
         probabilities = in_saved_shards(
             store,
@@ -113,7 +112,8 @@ def _test(fitted: Any, run: Run, data: StudyData, store: Store, log: Any) -> tup
             scores |= _adapted(fitted, sample, posts["label"], probabilities, seed)
         metrics[name] = {key: None if math.isnan(at) else at for key, at in scores.items()}
         predictions[name] = pack(probabilities.argmax(axis=1))
-    return metrics, predictions
+        logits[name] = pack_scores(probabilities)
+    return {"metrics": metrics, "predictions": predictions, "scores": logits}
 
 
 def _at_both_thresholds(fitted: Any, labels: list[int], probabilities: Any) -> dict[str, float]:

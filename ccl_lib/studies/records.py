@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 2  # It only adds fields to format 1, so that is read as it is.
 SHIPPED = Path(__file__).parents[1] / "results"
+SCORE_TYPE = "<f2"  # little-endian float16, on any machine
 _REQUIRED = ("train", "method", "seed", "options", "settings", "data", "metrics", "seconds")
 
 Record = dict[str, Any]
@@ -108,8 +109,16 @@ def best_on_dev(
     return table.merge(best[[*keys, *settings]])
 
 
-def pack(predictions: ArrayLike) -> str:
-    return base64.b64encode(zlib.compress(np.asarray(predictions, np.uint8).tobytes(), 9)).decode()
+def pack(values: ArrayLike, dtype: str = "u1") -> str:
+    return base64.b64encode(zlib.compress(np.asarray(values, dtype).tobytes(), 9)).decode()
+
+
+def pack_scores(probabilities: NDArray[Any]) -> str:
+    """Each post's logits less its largest, so that rounding to 16 bits changes no prediction."""
+    logits = np.log(probabilities.astype(float).clip(min=np.finfo(float).tiny))
+    behind = logits - logits.max(axis=1, keepdims=True)
+    least_gap = np.finfo(SCORE_TYPE).smallest_subnormal
+    return pack(np.where(behind < 0, behind.clip(max=-least_gap), 0), SCORE_TYPE)
 
 
 def predictions_of(record: Record, test: str) -> NDArray[np.uint8]:
@@ -124,6 +133,29 @@ def predictions_of(record: Record, test: str) -> NDArray[np.uint8]:
         3734
     """
     return _unpack(record["predictions"][test])
+
+
+def scores_of(record: Record, test: str) -> NDArray[np.float64]:
+    """[posts, classes] logits of a test set, in the corpus's order, to three significant digits.
+
+    Their softmax is the run's probabilities, and each post's largest is 0. Raises ValueError for a
+    record that kept only its predictions.
+
+    Args:
+        record: one of those that `load_records` returns.
+        test: the name of one of its test corpora.
+
+    Example:
+        >>> scores_of(load_records("bert_published")[0], "sbic").shape
+        (4691, 2)
+    """
+    if "scores" not in record:
+        raise ValueError(
+            f"this record of {record['method']} kept its predictions but not its scores: read "
+            "them with predictions_of, or run its study again with another --out folder"
+        )
+    logits = _unpack(record["scores"][test], SCORE_TYPE)
+    return logits.reshape(record["posts"]["test"][test], -1).astype(float)
 
 
 def map_of(record: Record) -> "DataFrame":
@@ -145,5 +177,5 @@ def map_of(record: Record) -> "DataFrame":
     return posts.assign(x=_unpack(kept["x"]), y=_unpack(kept["y"]))
 
 
-def _unpack(packed: str) -> NDArray[np.uint8]:
-    return np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8)
+def _unpack(packed: str, dtype: str = "u1") -> NDArray[Any]:
+    return np.frombuffer(zlib.decompress(base64.b64decode(packed)), dtype)
