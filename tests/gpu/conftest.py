@@ -1,0 +1,57 @@
+"""A tiny encoder and a few rows, in place of whatever a chapter or a sweep names."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from ccl_lib.corpora import load_tables
+from ccl_lib.engine.method import Method
+from ccl_lib.engine.settings import Settings
+from tests.conftest import save_tiny_encoder
+
+
+@cache
+def few_rows(name, **options):
+    tables = load_tables(name, **options)
+    if name in ("banking77", "stsb", "cranfield"):  # Their chapters choose rows themselves.
+        return tables
+    train, others = {"ihc": (2000, 500), "sentences": (240, 120)}.get(name, (300, 1000))
+    return {
+        split: rows.sample(frac=1, random_state=0)[: train if split == "train" else others]
+        .sort_index()
+        .reset_index(drop=True)
+        for split, rows in tables.items()
+    }
+
+
+def instant_probe(vectors, *_, **__):
+    return float(np.asarray(vectors).mean())
+
+
+@pytest.fixture(scope="module")
+def short_reader(tmp_path_factory):
+    return save_tiny_encoder(tmp_path_factory.mktemp("short"), max_position_embeddings=16)
+
+
+@pytest.fixture
+def tiny(short_reader, monkeypatch, tmp_path):
+    """Whatever encoder is named, the tiny one reads a few rows, for two batches an epoch."""
+    validate, batches = Settings.__post_init__, Method.batches
+
+    def with_tiny_encoder(settings):
+        vars(settings).update(encoder=short_reader)
+        validate(settings)
+
+    monkeypatch.setattr(Settings, "__post_init__", with_tiny_encoder)
+    monkeypatch.setattr(Method, "batches", lambda *arguments: batches(*arguments)[:2])
+    monkeypatch.setattr("ccl_lib.corpora.load_tables", few_rows)
+    monkeypatch.setattr("ccl_lib.studies.platforms.load_tables", few_rows)
+    monkeypatch.setattr("ccl_lib.engine.encoder.POSTS_PER_PASS", 2048)
+    monkeypatch.setattr("ccl_lib.engine.defaults.MIN_ROWS_SEEN", 1)
+    monkeypatch.setattr("ccl_lib.support.caching.by_default", True)
+    # A probe is slow, and sees numpy's arrays only.
+    monkeypatch.setattr("ccl_lib.analysis.representations.probe_accuracy", instant_probe)
+    monkeypatch.setenv("CCL_STRICT_CLAIMS", "0")
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.chdir(tmp_path)
