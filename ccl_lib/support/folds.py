@@ -10,23 +10,27 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
+from ccl_lib.text.leaks import comparable, verbatim
+
 FOLDS = 5
 
 
-def first_copies(texts: Sequence[str]) -> NDArray[np.int64]:
-    """For each row, the first row that has the same text, but for case and spacing."""
+def first_copies(texts: Sequence[str], reposts: bool = True) -> NDArray[np.int64]:
+    """For each row, the first row that has a copy of its text. `reposts` count as copies."""
     first: dict[str, int] = {}
-    keys = (" ".join(text.lower().split()) for text in texts)
+    keys = map(comparable if reposts else verbatim, texts)
     return np.array([first.setdefault(key, row) for row, key in enumerate(keys)])
 
 
-def fold_numbers(texts: Sequence[str], numbers: NDArray[Any], seed: int) -> NDArray[np.int64]:
+def fold_numbers(
+    texts: Sequence[str], numbers: NDArray[Any], seed: int, reposts: bool = True
+) -> NDArray[np.int64]:
     """A fold for each row. A class's texts are dealt out in turn.
 
     scikit-learn's `StratifiedGroupKFold` refuses classes that are all smaller than the folds are
     many, and takes minutes on a large file.
     """
-    firsts = first_copies(texts)
+    firsts = first_copies(texts, reposts)
     shuffled = np.random.default_rng(seed).permutation(len(firsts))
     fold_of: dict[int, int] = {}
     for row in shuffled[np.argsort(numbers[shuffled], kind="stable")]:
@@ -48,9 +52,11 @@ def stratified_splits(
     return [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in used]
 
 
-def dev_rows(texts: Sequence[str], numbers: NDArray[Any], seed: int) -> list[int]:
+def dev_rows(
+    texts: Sequence[str], numbers: NDArray[Any], seed: int, reposts: bool = True
+) -> list[int]:
     """A stratified tenth of the different texts, with their copies. Empty if there are too few."""
-    firsts = first_copies(texts)
+    firsts = first_copies(texts, reposts)
     rows = np.unique(firsts)
     rows = rows[np.bincount(numbers[rows])[numbers[rows]] > 1]  # A class's only text must train.
     if (classes := len(set(numbers[rows]))) < 2:

@@ -8,20 +8,36 @@ from ccl_lib import CCLClassifier
 from ccl_lib.analysis.representations import probe_accuracy
 from ccl_lib.methods import dfr
 from ccl_lib.methods.parts import first_stage
-from ccl_lib.support.folds import dev_rows, first_copies, stratified_splits
+from ccl_lib.support.folds import dev_rows, first_copies, fold_numbers, stratified_splits
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_no_text_is_on_both_sides_and_every_class_trains(seed):
     random = np.random.default_rng(seed)
     names = random.integers(random.integers(4, 40), size=60)
-    texts = [random.choice(["a {}", " A  {}"]).format(name) for name in names]
+    texts = [
+        random.choice(["a {}", " A  {}", "RT @bo: a {} t.co/x"]).format(name) for name in names
+    ]
     numbers = np.where(random.random(60) < 0.1, random.integers(3, size=60), names % 3)
     held = np.isin(range(60), dev_rows(texts, numbers, seed))
     assert not set(names[held]) & set(names[~held]) and set(numbers[~held]) == set(numbers)
     assert held.any() or len(set(names)) < 6
     for rest, held in stratified_splits(first_copies(texts), numbers, 3, seed):
         assert not set(names[rest]) & set(names[held]) and len(rest) + len(held) == 60
+
+
+def test_reposts_of_noise_score_as_noise(tiny_bert, reviews):
+    random = np.random.default_rng(0)
+    texts = [
+        f"RT @user{random.integers(10**4)}: {text} http://t.example/{random.integers(10**9):x}"
+        for text in reviews[0]
+        for _ in range(4)
+    ]
+    labels = random.integers(2, size=len(reviews[0])).repeat(4)
+    folds = fold_numbers(texts, labels, 0).reshape(-1, 4)
+    assert (folds == folds[:, :1]).all()
+    assert len(set(first_copies(texts, reposts=False))) == len(texts)
+    assert CCLClassifier(encoder=tiny_bert).fit(texts, labels).dev_macro_f1_ < 65
 
 
 def test_without_copies_the_splits_are_scikit_learns():
