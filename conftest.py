@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections import defaultdict
 
 import pytest
 
@@ -15,6 +16,25 @@ os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 def pytest_addoption(parser):
     parser.addoption("--require-corpora", action="store_true", help="fail where a corpus is absent")
     parser.addoption("--require-site", action="store_true", help="fail where site tests would skip")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """After nbval has run a chapter, it runs each cell again, in the same kernel."""
+    report = yield
+    if collector.path.suffix == ".ipynb" and report.result:
+        from tools import rerun
+
+        def as_items(cells, name):
+            kind, options = type(report.result[0]), defaultdict(bool)
+            return [
+                kind.from_parent(collector, name=f"{name} {n}", cell_num=n, cell=c, options=options)
+                for n, c in enumerate(cells)
+            ]
+
+        before, after = rerun.around([item.cell for item in report.result])
+        report.result = [*as_items(before, "Watch"), *report.result, *as_items(after, "Again")]
+    return report
 
 
 def corpora_needed(item):

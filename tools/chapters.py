@@ -17,3 +17,7 @@ PAGE_LINK = re.compile(
 
 def tagged(cell: Any, tag: str) -> bool:
     return tag in cell.metadata.get("tags", [])
+
+
+def is_folded(cell: Any) -> bool:
+    return any(tagged(cell, tag) for tag in ("hide-input", "hide-cell", "remove-input"))

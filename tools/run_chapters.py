@@ -13,22 +13,33 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from ccl_lib.support.storage import write_atomically
-from tools.chapters import CHAPTERS, README_FIGURES, tagged
+from tools import rerun
+from tools.chapters import CHAPTERS, README_FIGURES, is_folded, tagged
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
-def run(notebook: Any, folder: Path, strict: bool = True) -> None:
-    """Fill in the notebook's outputs, in a fresh kernel that starts in `folder`."""
+def run(notebook: Any, folder: Path, strict: bool = True, twice: bool = False) -> None:
+    """Fill in the notebook's outputs, in a fresh kernel that starts in `folder`.
+
+    With `twice`, every cell must then give the same again.
+    """
+    cells = notebook.cells
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    before, after = rerun.around(code) if twice else ([], [])
+    notebook.cells = [*before, *cells, *after]
     environment = os.environ | {"CCL_STRICT_CLAIMS": str(int(strict)), "TQDM_DISABLE": "1"}
     client = NotebookClient(notebook, record_timing=False, coalesce_streams=True)
     client.execute(cwd=str(folder), env=environment)
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            # Notices of downloads and warnings name this machine's folders, so they go to the log.
-            notices = [output for output in cell.outputs if output.get("name") == "stderr"]
-            sys.stderr.writelines(notice.text for notice in notices)
-            cell.outputs = [output for output in cell.outputs if output not in notices]
+    notebook.cells = cells
+    for count, cell in enumerate(code, start=1):
+        # Notices of downloads and warnings name this machine's folders, so they go to the log.
+        notices = [output for output in cell.outputs if output.get("name") == "stderr"]
+        sys.stderr.writelines(notice.text for notice in notices)
+        cell.outputs = [output for output in cell.outputs if output not in notices]
+        for numbered in (cell, *cell.outputs):
+            if "execution_count" in numbered:
+                numbered.execution_count = count
     drop_widgets(notebook)
 
 
@@ -47,7 +58,7 @@ def fold(notebook: Any) -> None:
             continue
         cell.metadata.pop("jupyter", None)
         cell.metadata.pop("cellView", None)
-        if any(tagged(cell, tag) for tag in ("hide-input", "hide-cell", "remove-input")):
+        if is_folded(cell):
             cell.metadata.update(jupyter={"source_hidden": True}, cellView="form")
         if tagged(cell, "check"):
             prompts = {"code_prompt_show": "Checks of the text", "code_prompt_hide": "Hide"}
@@ -62,11 +73,12 @@ def readme_figures(notebook: Any, tag: str = "readme") -> list[bytes]:
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("chapters", nargs="*", type=Path, help="default: all")
-    failed = False
-    for path in parser.parse_args(argv).chapters or CHAPTERS:
+    parser.add_argument("--once", action="store_true", help="do not run each cell a second time")
+    arguments, failed = parser.parse_args(argv), False
+    for path in arguments.chapters or CHAPTERS:
         notebook, started = nbformat.read(path, as_version=4), time.monotonic()
         try:
-            run(notebook, path.parent)
+            run(notebook, path.parent, twice=not arguments.once)
         except CellExecutionError as error:
             print(f"{path.name} failed:\n{error}", file=sys.stderr)
             failed = True
