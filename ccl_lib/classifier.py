@@ -23,7 +23,8 @@ from ccl_lib.engine import fitting, planning
 from ccl_lib.engine.checkpoint import Store
 from ccl_lib.engine.decision import DecisionRule, goal_of
 from ccl_lib.engine.defaults import Plan
-from ccl_lib.engine.encoder import Encoder, shards, suitability
+from ccl_lib.engine.encoder import Encoder, suitability
+from ccl_lib.engine.encoder.reading import shards
 from ccl_lib.engine.examples import Examples, columns_for
 from ccl_lib.engine.method import Method
 from ccl_lib.engine.presets import PRESETS
@@ -31,9 +32,9 @@ from ccl_lib.engine.settings import MINILM, Settings
 from ccl_lib.engine.training import infer
 from ccl_lib.methods import find_method
 from ccl_lib.own_data import cues
-from ccl_lib.saving.export import export
+from ccl_lib.saving.export import export, misread_rows
 from ccl_lib.saving.model import load, save
-from ccl_lib.support import caching, inputs
+from ccl_lib.support import inputs
 from ccl_lib.support.arguments import require_choice
 
 
@@ -48,9 +49,8 @@ class CCLClassifier(
 
     Args:
         method: a name from `ccl_lib.methods.method_names()`, or your own `Method` subclass.
-            "auto" is "logistic", a class-balanced logistic regression on frozen features. It
-            stands for "ccl" if you set an argument that only a network has, such as `epochs`,
-            `temperature` or `trainable_layers`.
+            "auto" is "logistic", a class-balanced logistic regression on frozen features. An
+            argument that only a network has, such as `epochs`, needs a method to be named.
         encoder: a Hugging Face model's name, or its folder.
         trainable_layers: 0 trains a small network on frozen features, n the top n layers, and
             "all" the whole encoder. "auto" is 0, and "all" for "few_shot".
@@ -65,8 +65,12 @@ class CCLClassifier(
         augmentation: None, "implication", "synonym" or "dropout".
         method_options: any other field of the method's class, such as {"reduction": "sum"}.
         weight_decay, adam_epsilon: for AdamW.
-        max_length: texts are cut to this many tokens; by default, as many as the encoder is meant
-            to read. `pooling`, `prefix`, `uncased` and `unit_length` also follow what it declares.
+        max_length: the most tokens read at once; by default, as many as the encoder is meant to
+            read. `pooling`, `prefix`, `uncased` and `unit_length` also follow what it declares.
+        read_whole: read a longer text in windows of `max_length`, and average their vectors.
+            False cuts it. "auto" is True, unless you give `max_length`.
+        tidy: undo HTML escapes and decorative letters, and put a space between a word and an
+            emoji, so that the tokenizer loses no word.
         pooling: "cls" or "mean". If the encoder declares none, frozen features are averaged,
             and a fine-tuned encoder is read at [CLS] if it has one.
         prefix: put before every text, for an encoder that expects it (E5's "query: ").
@@ -90,8 +94,8 @@ class CCLClassifier(
         tuned: False takes the plain, padded path: the same mathematics, more slowly.
         tokens_per_pass: encode a batch in pieces of this size, for the same gradients in less
             memory. By default this is worked out from the GPU's size.
-        cache: True keeps frozen features on disk, for the next run on the same texts. By default
-            nothing is kept, except in the chapters, where `ccl_lib.course` is imported.
+        cache: True keeps frozen features on disk, for the next run on the same texts. "auto" does
+            so only for the texts of a corpus from `load_corpus`, and never for your own.
         progress: show progress bars.
         random_state: the same seed on the same machine gives the same model.
 
@@ -106,6 +110,7 @@ class CCLClassifier(
         dev_rows_: the positions of the texts that were held back as a dev set.
         decision_: the rule that turns logits into a label: the threshold, and `adapt`'s offsets.
         removed_: the cues that are cut from every text.
+        label_map_, cutoff_: how `ccl train` turned its file's labels into classes, or None.
         adapted_: what was chosen or changed to suit the data, in words, and what `adapt` did.
         fallbacks_: what was used in place of something missing, in words.
         notes_: what the method has to report, such as its first stage's error.
@@ -138,6 +143,8 @@ class CCLClassifier(
     weight_decay: float = 0.0
     adam_epsilon: float = 1e-8
     max_length: int | str = "auto"
+    read_whole: bool | str = "auto"
+    tidy: bool = True
     pooling: str = "auto"
     prefix: str = "auto"
     hypothesis: str = ""
@@ -204,7 +211,7 @@ class CCLClassifier(
 
         Example:
             >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-            >>> clf = CCLClassifier(epochs=2).fit(texts, labels, dev=False)
+            >>> clf = CCLClassifier("ccl", epochs=2).fit(texts, labels, dev=False)
             >>> clf.best_epoch_
             2
         """
@@ -222,8 +229,7 @@ class CCLClassifier(
         elif dev is not False:
             dev = Examples(*inputs.as_dev(dev, classes)).without(remove)
 
-        caching.make_private()
-        encoder = Encoder(plan.settings, self.progress, caching.is_on(self.cache))
+        encoder = Encoder(plan.settings, self.progress, self.cache)
         model, history, task, dev_rows = fitting.fit(
             plan, encoder, classes, examples, dev, checkpoints
         )
@@ -234,6 +240,8 @@ class CCLClassifier(
         self.history_, self.steps_ = history.epochs, history.steps
         self.best_epoch_, self.dev_rows_ = history.best_epoch, dev_rows
         self.fallbacks_, self.notes_ = task.fallbacks, task.notes
+        self.label_map_: dict[str, str] | None = None
+        self.cutoff_: float | None = None
         return self
 
     def adapt(
@@ -258,7 +266,7 @@ class CCLClassifier(
                 {"hate": 0.05, "fine": 0.95}. One class may be left out, and gets the rest.
             min_precision, min_recall: from 0 to 1, with labels. The threshold is then the one
                 with the most recall at that precision, or the most precision at that recall.
-                Raises ValueError if none reaches it.
+                Raises ValueError if none reaches it, or if the precision rests on too few texts.
             positive: the class that those two are for. 0 and 1, and booleans, need none.
 
         Example:
@@ -293,7 +301,7 @@ class CCLClassifier(
 
         Example:
             >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-            >>> clf = CCLClassifier(epochs=10).fit(texts, labels)
+            >>> clf = CCLClassifier("ccl").fit(texts, labels)
             >>> clf.predict(["A dreadful meal."]).tolist()
             ['bad']
         """
@@ -311,13 +319,14 @@ class CCLClassifier(
 
         Example:
             >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-            >>> clf = CCLClassifier(epochs=10).fit(texts, labels)
+            >>> clf = CCLClassifier("ccl").fit(texts, labels)
             >>> clf.classes_.tolist(), clf.predict_proba(["A lovely meal."]).round().tolist()
             (['bad', 'good'], [[0.0, 1.0]])
         """
         texts = inputs.as_texts(texts)
         if not self._in_bulk:
             suitability.warn_of_unreadable(self.unreadable(texts))
+            suitability.warn_of_truncated(self.truncated(texts), self.encoder_.token_limit)
         logits = self._logits(texts)
         return self.decision_.probabilities(logits)
 
@@ -331,26 +340,36 @@ class CCLClassifier(
 
         Example:
             >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-            >>> clf = CCLClassifier(epochs=10).fit(texts, labels)
+            >>> clf = CCLClassifier("ccl").fit(texts, labels)
             >>> clf.transform(texts[:3]).shape
             (3, 128)
         """
         return np.concatenate([F.normalize(h, dim=1) for _, h in self._infer(texts)])
 
-    def count_truncated(self, texts: Any) -> int:
-        """How many of the texts are longer than `max_length` tokens, and so are read in part.
+    def truncated(self, texts: Any, *, exported: bool = False) -> list[int]:
+        """The positions of the texts that are read in part. Predicting warns of them.
 
         Args:
             texts: a list, array, Series or `datasets` column of strings.
+            exported: give those that the model's `export` would not read as the model does:
+                any of more than `max_length` tokens, or with a rare HTML escape.
 
         Example:
             >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-            >>> clf = CCLClassifier(epochs=10).fit(texts, labels)
-            >>> clf.count_truncated(["Short.", "Long. " * 200])
-            1
+            >>> clf = CCLClassifier(max_length=128).fit(texts, labels)
+            >>> clf.truncated(["Short.", "Long. " * 200])
+            [1]
         """
         texts = self.as_read(texts)
-        return self.encoder_.count_truncated(texts)
+        return misread_rows(self.encoder_, texts) if exported else self.encoder_.truncated(texts)
+
+    def count_truncated(self, texts: Any) -> int:
+        """How many of the texts are read in part.
+
+        Args:
+            texts: a list, array, Series or `datasets` column of strings.
+        """
+        return len(self.truncated(texts))
 
     def unreadable(self, texts: Any) -> list[int]:
         """The positions of the texts that are mostly unknown tokens. Predicting warns of them.
@@ -392,7 +411,7 @@ class CCLClassifier(
 
         Example:
             >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-            >>> clf = CCLClassifier(epochs=10).fit(texts, labels)
+            >>> clf = CCLClassifier("ccl").fit(texts, labels)
             >>> clf.save("meals")
             >>> sorted(os.listdir("meals"))
             ['classifier.json', 'encoder', 'head.safetensors']
@@ -404,7 +423,8 @@ class CCLClassifier(
         """Write a folder that sentence-transformers opens without this library.
 
         Its `encode` gives the logits, in the order of the folder's `labels.json`. Raises
-        ValueError, with the reason, for a model that sentence-transformers cannot hold.
+        ValueError, with the reason, for a model that sentence-transformers cannot hold. An export
+        cuts a text at `max_length` tokens: `truncated(texts, exported=True)` says which.
 
         Args:
             folder: a new or empty folder.
@@ -433,7 +453,7 @@ class CCLClassifier(
 
         Example:
             >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-            >>> CCLClassifier(epochs=10).fit(texts, labels).save("meals")
+            >>> CCLClassifier("ccl").fit(texts, labels).save("meals")
             >>> CCLClassifier.load("meals").predict(["A lovely meal."]).tolist()
             ['good']
         """
@@ -446,7 +466,7 @@ class CCLClassifier(
 
         Example:
             >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-            >>> clf = CCLClassifier(epochs=10).fit(texts, labels)
+            >>> clf = CCLClassifier("ccl").fit(texts, labels)
             >>> with clf.in_bulk():
             ...     len(clf.predict(texts))
             40
@@ -486,7 +506,12 @@ class CCLClassifier(
     def _plan(self, class_counts: Sequence[int]) -> Plan:
         arguments, method = self.get_params(deep=False), self.method
         if method == "auto":
-            method = "ccl" if planning.wants_loop(arguments) else "logistic"
+            if asked := planning.loop_arguments(arguments):
+                raise ValueError(
+                    f"{asked[0]} is for a network, and with no method the classifier is a logistic "
+                    "regression: name a method, such as method='ce_balanced' or 'ccl' (--method)"
+                )
+            method = "logistic"
         kind = method if isinstance(method, type) else find_method(method)
         return planning.plan(kind, arguments, class_counts)
 

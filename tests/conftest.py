@@ -84,12 +84,9 @@ def private_cache(tmp_path, monkeypatch):
 
     monkeypatch.setenv("CCL_DATA_DIR", str(data_dir()))
     monkeypatch.setenv("CCL_CACHE_DIR", str(tmp_path / "cache"))
-    # Collecting the tests imports the course kit, which turns the cache on for all of them.
-    monkeypatch.setattr("ccl_lib.support.caching.by_default", False)
 
 
 @pytest.fixture
 def shared_cache(private_cache, tmp_path_factory, monkeypatch):
     """As in the chapters: for tests that read the same public texts with a real encoder."""
     monkeypatch.setenv("CCL_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "shared-cache"))
-    monkeypatch.setattr("ccl_lib.support.caching.by_default", True)

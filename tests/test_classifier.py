@@ -84,7 +84,7 @@ def test_only_the_chosen_layers_change(tiny_bert, reviews, layers, expected):
 def test_three_classes_with_string_labels(tiny_bert):
     texts = ["the soup was awful", "the hotel was great", "and then we went home"] * 20
     labels = ["bad", "good", "aside"] * 20
-    fitted = CCLClassifier(encoder=tiny_bert, epochs=20, batch_size=12).fit(
+    fitted = CCLClassifier("ccl", encoder=tiny_bert, epochs=20, batch_size=12).fit(
         pd.Series(texts), labels
     )
     assert fitted.classes_.tolist() == ["aside", "bad", "good"]
@@ -124,7 +124,9 @@ def test_a_new_method_needs_only_the_hooks(tiny_bert, reviews):
 
 def test_it_clones_and_takes_a_dataset(tiny_bert):
     train = load_corpus("practice", size=40)["train"]
-    fitted = clone(CCLClassifier(encoder=tiny_bert, k=None)).fit(train["text"], train["label"])
+    fitted = clone(CCLClassifier("ccl", encoder=tiny_bert, k=None)).fit(
+        train["text"], train["label"]
+    )
     assert fitted.method_.k is None
     assert np.linalg.norm(fitted.transform(["", "word " * 900]), axis=1) == pytest.approx(1)
 

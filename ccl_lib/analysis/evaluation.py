@@ -39,7 +39,7 @@ def evaluate(classifier: Any, tests: Mapping[str, Any], **tags: Any) -> pd.DataF
     Example:
         >>> from ccl_lib import CCLClassifier
         >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-        >>> clf = CCLClassifier(epochs=10).fit(texts, labels)
+        >>> clf = CCLClassifier("ccl", epochs=10).fit(texts, labels)
         >>> evaluate(clf, {"meals": {"text": texts, "label": labels}})["macro_f1"].item()
         100.0
     """

@@ -56,7 +56,7 @@ def probes(
         >>> from ccl_lib import CCLClassifier
         >>> from ccl_lib.corpora import load_tables
         >>> train, dev, test = load_tables("practice", size=100).values()
-        >>> clf = CCLClassifier(epochs=5).fit(train["text"], train["label"])
+        >>> clf = CCLClassifier("ccl", epochs=5).fit(train["text"], train["label"])
         >>> sorted(probes(clf, dev, test))
         ['corpus_probe', 'label_probe']
     """
@@ -90,7 +90,7 @@ def corpus_map(
         >>> from ccl_lib import CCLClassifier
         >>> from ccl_lib.corpora import load_tables
         >>> train, dev, test = load_tables("practice", size=100).values()
-        >>> clf = CCLClassifier(epochs=5).fit(train["text"], train["label"])
+        >>> clf = CCLClassifier("ccl", epochs=5).fit(train["text"], train["label"])
         >>> corpus_map(clf, {"dev": dev, "test": test})["points"].shape
         (40, 2)
     """

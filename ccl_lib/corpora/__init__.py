@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ccl_lib.corpora.catalogue import PLATFORMS, SOURCES
 from ccl_lib.corpora.download import fetch, is_present
 from ccl_lib.corpora.source import CorpusError, Source
+from ccl_lib.support import caching
 from ccl_lib.support.storage import digest, file_digest
 
 if TYPE_CHECKING:
@@ -65,6 +66,14 @@ def load_tables(name: str, **options: Any) -> dict[str, "DataFrame"]:
         >>> list(load_tables("practice")["train"].columns)
         ['text', 'label', 'shortcut', 'agrees']
     """
+    tables = _read(name, options)
+    for table in tables.values():
+        for _, texts in table.filter(["text", "text_pair", "implication", "title"]).items():
+            caching.note_public(texts.dropna().tolist())
+    return tables
+
+
+def _read(name: str, options: dict[str, Any]) -> dict[str, "DataFrame"]:
     if name == "practice":
         from ccl_lib.corpora.practice import generate
 

@@ -5,9 +5,6 @@ from ccl_lib.course.published import published_ablation, published_scores
 from ccl_lib.course.published_catch import published_grid, published_zero_shot
 from ccl_lib.course.quizzes import quiz
 from ccl_lib.course.results import classifier_of, compare_with_record, note_stale, recorded
-from ccl_lib.support import caching
-
-caching.by_default = True  # The chapters meet the same public texts again and again.
 
 __all__ = [
     "check",

@@ -10,7 +10,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ccl_lib.engine.encoder import shards
+from ccl_lib.engine.encoder.reading import shards
 
 SECONDS_BETWEEN_SAVES = 240.0  # unless $CCL_CHECKPOINT_SECONDS says otherwise
 

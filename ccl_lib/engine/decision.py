@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, special
 
+from ccl_lib.analysis.metrics import wilson_interval
 from ccl_lib.support import inputs
 from ccl_lib.support.arguments import require_share
 
 TIE = 1e-4  # Closer logits are not told apart: copies of a text differ by their rounding.
 MAX_SWEEPS = 20
+MIN_FLAGGED = 20  # texts on which a precision may rest
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,24 @@ class Shares:
     source: str
 
     def fit(self, logits: NDArray[Any]) -> tuple[NDArray[np.float64], str]:
-        named = [f"{one!r} {at:.1%}" for one, at in zip(self.classes, self.shares, strict=True)]
-        return match_shares(logits, self.shares), (
-            f"a decision fitted to {len(logits):,} texts, which predicts each class as often as "
-            f"{self.source} ({', '.join(named[:5])}{', ...' if named[5:] else ''}). "
-            "It assumes that the texts to come have these shares too"
+        offsets, rows = match_shares(logits, self.shares), len(logits)
+        reached = np.bincount((logits + offsets).argmax(axis=1), minlength=len(self.classes))
+        misses = np.abs(reached - rows * self.shares)
+        listed = np.sort(np.argsort(-misses.round(), kind="stable")[:5])  # The worst are shown.
+        counts = [
+            f"{self.classes[one]!r} {reached[one]:,} ({reached[one] / rows:.1%})" for one in listed
+        ]
+        aims = [f"{self.shares[one]:.1%}" for one in listed]
+        more = ", ..." if len(self.classes) > len(listed) else ""
+        verdict = f"as often as {self.source}"
+        if misses.max() > 1:
+            verdict = (
+                f"which misses the shares of {', '.join(aims)}{more}, as texts with equal scores "
+                "cannot be parted"
+            )
+        return offsets, (
+            f"a decision fitted to {rows:,} texts, among which it predicts {', '.join(counts)}"
+            f"{more}, {verdict}. It assumes that the texts to come have these shares too"
         )
 
 
@@ -80,14 +95,40 @@ class OperatingPoint:
                 f" on these texts: the most is {precision[recall >= self.min_recall].max():.3f}"
             )
         ranks = (precision, recall) if self.min_precision else (recall, precision)
-        best = fine[np.lexsort([rank[fine] for rank in ranks])[-1]]
+        best_first = fine[np.lexsort([rank[fine] for rank in ranks])[::-1]]
+        best = next((at for at in best_first if self.supports(hits[at], flagged[at])), None)
+        if best is None:
+            at = best_first[0]
+            raise ValueError(
+                f"a precision of {self.min_precision:g} for {self.name!r} rests on too few texts: "
+                f"it is {_in_words(hits[at], flagged[at])}. It needs {MIN_FLAGGED} flagged, and an "
+                f"interval above the {self.is_positive.mean():.0%} of a guess. Label more texts, "
+                "or ask for less"
+            )
         offsets = np.zeros(logits.shape[1])
         offsets[self.number] = -cuts[best]
         return offsets, (
             f"a decision fitted to {len(logits):,} labelled texts, on which {self.name!r} has a "
-            f"precision of {precision[best]:.1%} and a recall of {recall[best]:.1%}. They chose "
-            "the threshold, so expect somewhat less on new texts"
+            f"precision of {_in_words(hits[best], flagged[best])} and a recall of "
+            f"{_in_words(hits[best], hits[-1])}. They chose the threshold, so expect somewhat "
+            "less on new texts"
         )
+
+    def supports(self, hits: int, flagged: int) -> bool:
+        """Among so many thresholds, luck alone gives some a high precision on a few texts."""
+        by_guessing = self.is_positive.mean()
+        if self.min_precision <= by_guessing:
+            return True
+        return bool(flagged >= MIN_FLAGGED and _wilson(hits, flagged)[1] > 100 * by_guessing)
+
+
+def _wilson(hits: int, total: int) -> tuple[float, float, float]:
+    return wilson_interval(np.arange(total) < hits)
+
+
+def _in_words(hits: int, total: int) -> str:
+    share, low, high = _wilson(hits, total)
+    return f"{share:.1f}% ({hits:,} of {total:,}; 95% interval {low:.0f} to {high:.0f})"
 
 
 def goal_of(

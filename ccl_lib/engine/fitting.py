@@ -15,7 +15,7 @@ from ccl_lib.engine.encoder import Encoder, suitability
 from ccl_lib.engine.examples import Examples
 from ccl_lib.engine.history import History
 from ccl_lib.engine.task import Task
-from ccl_lib.support import folds
+from ccl_lib.support import caching, folds
 from ccl_lib.support.storage import SealedFolder
 
 NO_DEV = "every row and no dev set, as too few of the texts differ to hold any back"
@@ -36,6 +36,10 @@ def fit(
     if isinstance(checkpoints, str | os.PathLike):
         checkpoints = SealedFolder(os.fspath(checkpoints))
 
+    # What a method makes of public texts, such as synonym views, is public too.
+    asked = encoder.cache
+    encoder.cache = caching.is_on(asked, _every_text(examples, dev))
+
     # Encoded before the split, so that every seed finds the same texts in the cache.
     task = Task(settings, encoder, examples.encoded(encoder), None, len(classes), checkpoints)
     task.class_names, task.scored = classes.tolist(), dev is not False
@@ -51,7 +55,13 @@ def fit(
         warnings.warn(problem, stacklevel=3)
     if problem := idle_contrast_warning(method, history):
         warnings.warn(problem, stacklevel=3)
+    encoder.cache = asked
     return model, history, task, dev_rows
+
+
+def _every_text(examples: Examples, dev: Examples | bool | None) -> list[str]:
+    implied = [one for one in examples.columns.get("implications", ()) if isinstance(one, str)]
+    return [*examples.texts, *implied, *(dev.texts if isinstance(dev, Examples) else ())]
 
 
 def _hold_back(task: Task) -> list[int]:

@@ -132,6 +132,8 @@ class Method(ABC):
             Traceback (most recent call last):
             ValueError: PEACE needs trainable_layers='all'
         """
+        if settings.read_whole and self.defaults.get("read_whole") is False:
+            raise ValueError(f"{self.full_title()} weighs one window's tokens: drop read_whole")
         if self.needs_all_layers and settings.trainable_layers != "all":
             raise ValueError(f"{type(self).__name__} needs trainable_layers='all'")
 

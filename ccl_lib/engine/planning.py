@@ -31,9 +31,9 @@ LOOP_ARGUMENTS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def wants_loop(arguments: dict[str, Any]) -> bool:
-    """Whether an argument asks for something that only a network has."""
-    return any(arguments[name] not in ("auto", *idle) for name, idle in LOOP_ARGUMENTS.items())
+def loop_arguments(arguments: dict[str, Any]) -> list[str]:
+    """Those that ask for something that only a network has."""
+    return [name for name, idle in LOOP_ARGUMENTS.items() if arguments[name] not in ("auto", *idle)]
 
 
 def plan(kind: type[Method], arguments: dict[str, Any], class_counts: Sequence[int]) -> Plan:
@@ -63,6 +63,4 @@ def plan(kind: type[Method], arguments: dict[str, Any], class_counts: Sequence[i
     for name, value in ignored.items():
         if value != getattr(found.settings, name, None):
             warnings.warn(f"{kind.__name__} does not use {name}", stacklevel=4)
-    if arguments["method"] == "auto" and kind.uses_loop:
-        found.adapted.insert(0, "CCL, as an argument was given that only a network has")
     return found

@@ -7,7 +7,7 @@ from ccl_lib.engine.settings import BERT
 # What IHC's dev set chose on frozen features. It lies outside the paper's search.
 GENTLE_CONTRAST = {"temperature": 1.0, "ce_weight": 0.9}
 # How texts were read in the runs that chose these recipes.
-AS_MEASURED = {"max_length": 128, "prefix": "", "uncased": False}
+AS_MEASURED = {"max_length": 128, "prefix": "", "uncased": False, "tidy": False}
 
 PRESETS: dict[str, dict[str, Any]] = {
     # The paper's recipe. It does not give its strength, so this is what IHC's dev set chose with

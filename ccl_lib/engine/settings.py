@@ -49,6 +49,8 @@ class Settings:
     middle_layer: Flag = False
     second_encoder: Text = ""
     unit_length: Flag = False
+    tidy: Flag = False
+    read_whole: Flag = False
 
     def __post_init__(self) -> None:
         check_fields(self)

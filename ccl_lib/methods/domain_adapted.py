@@ -17,6 +17,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ccl_lib.engine.encoder import pretrained
 from ccl_lib.engine.encoder.tokens import of_like_length
+from ccl_lib.engine.encoder.windows import windows_of
 from ccl_lib.engine.method import Losses, Method
 from ccl_lib.engine.task import Batch, Task
 from ccl_lib.engine.training import train
@@ -36,6 +37,7 @@ def hide_words(ids: Tensor, tokenizer: Any) -> tuple[Tensor, Tensor]:
 class MaskedWords(Method):
     def build_model(self, task: Task) -> nn.Module:
         self.tokenizer, self.classes = task.encoder.tokenizer, task.classes
+        self.token_limit = task.encoder.token_limit
         model = pretrained.load_whole(task.encoder.name, "AutoModelForMaskedLM")
         # The last layer is the size of the vocabulary, so it sees only the hidden words.
         model.get_output_embeddings().register_forward_pre_hook(lambda _, x: x[0][self.chosen])
@@ -44,8 +46,9 @@ class MaskedWords(Method):
 
     def loss(self, model: Any, batch: Batch) -> Losses:
         each, padding = [], self.tokenizer.pad_token_id
-        for rows in of_like_length(batch.inputs):
-            ids = pad_sequence([batch.inputs[row] for row in rows], True, padding)
+        windows = windows_of(batch.inputs, self.token_limit)
+        for rows in of_like_length(windows):
+            ids = pad_sequence([windows[row] for row in rows], True, padding)
             shown, self.chosen = hide_words(ids, self.tokenizer)
             logits = model(shown.to(model.device), (ids != padding).to(model.device)).logits
             wanted = ids[self.chosen].to(model.device)

@@ -24,7 +24,7 @@ def wanted_attention(text: str, marks: Any, encoder: Encoder) -> Tensor | None:
     """Each word's mark is copied to its word pieces, and a softmax makes them sum to 1."""
     if (marks := as_marks(marks, text)) is None:
         return None
-    words = text.split()
+    words = encoder.as_tokenised(text.split())
     pieces = encoder.tokenizer(" ".join(words), truncation=True, max_length=encoder.token_limit)
     mark_at = [mark for word, mark in zip(words, marks, strict=True) for _ in f" {word}"]
     # A piece is placed by its last character. Special tokens have none, and no mark.
@@ -39,7 +39,7 @@ class HateXplain(BalancedCrossEntropy):
 
     title: ClassVar[str] = "HateXplain"
     # It is the attention of [CLS] that is taught, so that is where the post must be read.
-    defaults: ClassVar[dict[str, Any]] = {"pooling": "cls"}
+    defaults: ClassVar[dict[str, Any]] = {"pooling": "cls", "read_whole": False}
     needs_all_layers: ClassVar[bool] = True
 
     def validate(self, settings: Settings) -> None:

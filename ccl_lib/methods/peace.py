@@ -59,7 +59,7 @@ class PEACE(BalancedCrossEntropy):
     aggression_epochs: Count = 1
 
     title: ClassVar[str] = "PEACE"
-    defaults: ClassVar[dict[str, Any]] = {"batch_size": 8}
+    defaults: ClassVar[dict[str, Any]] = {"batch_size": 8, "read_whole": False}
     needs_all_layers: ClassVar[bool] = True
     network: ClassVar[type[nn.Module]] = PeaceNetwork
     extra_encoders: ClassVar[tuple[str, ...]] = ("sentiment_encoder", "aggression_encoder")

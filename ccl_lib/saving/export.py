@@ -2,15 +2,19 @@
 
 import copy
 import json
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
+from tokenizers import normalizers
 from torch import Tensor, nn
 
-from ccl_lib.engine.encoder import pretrained
+from ccl_lib.engine.encoder import Encoder, pretrained
 from ccl_lib.engine.encoder.declared import TRANSFORMER
+from ccl_lib.engine.encoder.suitability import ReadingWarning
+from ccl_lib.engine.encoder.tidying import PORTABLE, tidy
 from ccl_lib.engine.training import infer
 from ccl_lib.methods.logistic import LinearClassifier
 from ccl_lib.model import Classifier, NormalisedHead
@@ -19,6 +23,7 @@ from ccl_lib.saving.model import TRIAL_TEXTS
 from ccl_lib.saving.networks import transformers_of
 
 LABELS = "labels.json"
+UNTIDY_TEXT = "Good\U0001f60d &amp; \uff47\uff4f\uff4f\uff44"
 # Windows can neither move nor delete a file while weights are mapped from it.
 IN_MEMORY = {"disable_mmap": True}
 
@@ -37,6 +42,8 @@ def export(classifier: Any, folder: Path) -> None:
     # `encode` takes the default prompt, and `encode_query` and `encode_document` one each.
     prompts = dict.fromkeys(("text", "query", "document"), prefix)
     prompt: Any = {"prompts": prompts, "default_prompt_name": "text"} if prefix else {}
+    trial = [*TRIAL_TEXTS, UNTIDY_TEXT]
+    trial = [text for text in trial if not encoder.too_long([text])] or ["Good."]
     with (
         replacing(folder, overwrite=False) as draft,
         TemporaryDirectory(dir=draft.parent) as source,
@@ -44,7 +51,7 @@ def export(classifier: Any, folder: Path) -> None:
         pretrained.quiet(),
     ):
         pretrained.save(transformers_of(classifier.model_, encoder)[0], Path(source))
-        encoder.tokenizer.save_pretrained(source)
+        _tokenizer_of(encoder).save_pretrained(source)
         try:
             modules = _modules(classifier, offsets, source)
             model = SentenceTransformer(modules=modules, device="cpu", **prompt)
@@ -55,12 +62,43 @@ def export(classifier: Any, folder: Path) -> None:
             again = SentenceTransformer(
                 str(draft), device="cpu", local_files_only=True, model_kwargs=dict(IN_MEMORY)
             )
-            theirs = torch.tensor(again.encode(TRIAL_TEXTS, show_progress_bar=False))
+            theirs = torch.tensor(again.encode(trial, show_progress_bar=False))
         except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise ValueError(f"sentence-transformers cannot run this encoder: {error}") from error
-        if not torch.allclose(theirs.double(), _in_float32(classifier) + offsets, atol=1e-2):
+        if not torch.allclose(theirs.double(), _in_float32(classifier, trial) + offsets, atol=1e-2):
             raise ValueError("this model would predict differently in sentence-transformers")
         (draft / LABELS).write_text(json.dumps(classifier.classes_.tolist()), encoding="utf-8")
+    if encoder.settings.read_whole:
+        warnings.warn(
+            f"the export reads only the first {encoder.token_limit} tokens of a text, where the "
+            "model reads all. For the rows that this affects, call the model's "
+            "truncated(texts, exported=True)",
+            ReadingWarning,
+            stacklevel=3,
+        )
+
+
+def misread_rows(encoder: Encoder, texts: list[str]) -> list[int]:
+    """The positions of the texts that an export cuts, or tidies less than the model does."""
+    rows = set(encoder.too_long(texts))
+    if encoder.settings.tidy:
+        rows |= {row for row, one in enumerate(texts) if tidy(one) != PORTABLE.normalize_str(one)}
+    return sorted(rows)
+
+
+def _tokenizer_of(encoder: Encoder) -> Any:
+    """With `tidy` it is of the plain class, as a model's own would drop the added steps."""
+    from transformers import PreTrainedTokenizerFast
+
+    own = encoder.tokenizer
+    if not encoder.settings.tidy:
+        return own
+    backend = copy.deepcopy(own.backend_tokenizer)
+    steps = [copy.deepcopy(PORTABLE), backend.normalizer]
+    backend.normalizer = normalizers.Sequence([step for step in steps if step is not None])
+    kept = ("model_max_length", "model_input_names", "padding_side", "truncation_side")
+    options = {name: getattr(own, name) for name in kept} | own.special_tokens_map
+    return PreTrainedTokenizerFast(tokenizer_object=backend, **options)
 
 
 def _require_exportable(classifier: Any) -> None:
@@ -111,9 +149,9 @@ def _modules(classifier: Any, offsets: Tensor, source: str) -> list[Any]:
     return modules
 
 
-def _in_float32(classifier: Any) -> Tensor:
-    """The trial texts' logits, without the rounding of a faster number format."""
+def _in_float32(classifier: Any, texts: list[str]) -> Tensor:
+    """The texts' logits, without the rounding of a faster number format."""
     encoder = copy.copy(classifier.encoder_)
     encoder.precision = encoder.training_precision = "float32"
     encoder.cache = False
-    return infer(classifier.model_, encoder.prepare(TRIAL_TEXTS), encoder)[0].double()
+    return infer(classifier.model_, encoder.prepare(texts), encoder)[0].double()

@@ -20,7 +20,7 @@ from ccl_lib.support.storage import (
     read_versioned,
 )
 
-FORMAT_VERSION = 3  # `saving.model` brings earlier formats up to date.
+FORMAT_VERSION = 4  # `saving.model` brings earlier formats up to date.
 MANIFEST = "classifier.json"
 
 
@@ -68,7 +68,10 @@ def replacing(folder: Path, overwrite: bool = True) -> Iterator[Path]:
                 (work / SET_ASIDE).mkdir()
                 folder.rename(work / SET_ASIDE / folder.name)
             draft.rename(folder)
-        except SafetensorError as error:
+        except Exception as error:
+            # On a full disk safetensors raises an error of its own, and tokenizers a bare one.
+            if type(error) not in (SafetensorError, Exception):
+                raise
             raise OSError(f"the model could not be written to {folder} ({error})") from error
 
 

@@ -20,6 +20,7 @@ from ccl_lib.saving.networks import builder_of, kind_of, rebuild, small_layers, 
 HEAD = "head.safetensors"
 ENCODER, SECOND_ENCODER = "encoder", "second_encoder"
 REPORTS = ("history", "steps", "best_epoch", "dev_rows", "fallbacks", "notes")
+LABEL_READING = ("label_map", "cutoff")
 TRIAL_TEXTS = ["The soup was wonderful.", "The train ride went on for ever, and then it rained."]
 
 
@@ -73,15 +74,26 @@ def load(kind: type[Any], folder: Path, device: str, precision: str | None = Non
     classifier.removed_ = tuple(saved["removed"])
     classifier.classes_ = np.array(saved["classes"])
     classifier.class_counts_ = np.array(saved["class_counts"])
-    for name in REPORTS:
+    for name in (*REPORTS, *LABEL_READING):
         setattr(classifier, f"{name}_", saved[name])
     return classifier
 
 
 def _up_to_date(saved: dict[str, Any]) -> dict[str, Any]:
-    """Formats 1 and 2 kept the offsets and the removed cues, if any, among the notes."""
-    if "decision" in saved:
-        return saved
+    if "decision" not in saved:
+        saved = _from_formats_1_and_2(saved)
+    return saved if "label_map" in saved else _from_format_3(saved)
+
+
+def _from_format_3(saved: dict[str, Any]) -> dict[str, Any]:
+    """Such a model read texts as typed, cut them, and could be a network with no method named."""
+    named = saved["method"] if saved["method"] != "logistic" else saved["arguments"]["method"]
+    saved["arguments"] |= {"method": named, "tidy": False, "read_whole": False}
+    return saved | dict.fromkeys(LABEL_READING)
+
+
+def _from_formats_1_and_2(saved: dict[str, Any]) -> dict[str, Any]:
+    """They kept the offsets and the removed cues, if any, among the notes."""
     notes = saved["notes"]
     rule = DecisionRule.at_threshold(saved["settings"]["threshold"], saved["class_counts"])
     if adaptation := notes.pop("adaptation", None):
@@ -108,7 +120,7 @@ def _describe(classifier: Any) -> dict[str, Any]:
         "pooling": classifier.encoder_.pooling,
         "decision": asdict(classifier.decision_),
         "removed": classifier.removed_,
-    } | {name: getattr(classifier, f"{name}_") for name in REPORTS}
+    } | {name: getattr(classifier, f"{name}_") for name in (*REPORTS, *LABEL_READING)}
 
 
 def _name_of(method: Any) -> str:

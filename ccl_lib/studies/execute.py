@@ -19,7 +19,7 @@ from ccl_lib.baselines import Baseline
 from ccl_lib.engine import hardware
 from ccl_lib.engine.checkpoint import Store, in_saved_shards
 from ccl_lib.engine.decision import match_shares
-from ccl_lib.engine.encoder.suitability import UnknownTokensWarning
+from ccl_lib.engine.encoder.suitability import ReadingWarning
 from ccl_lib.engine.training import BEHAVIOUR_VERSION
 from ccl_lib.studies.data import Columns, StudyData
 from ccl_lib.studies.grid import Run
@@ -58,7 +58,7 @@ def execute(run: Run, data: StudyData, store: Store, **overrides: Any) -> Record
         if run.study.files.keys() & data.tests.keys():
             fitted.encoder_.cache = False  # Nothing of a user's file is left behind.
     # Every run would give that warning for the same few test posts.
-    with warnings.catch_warnings(action="ignore", category=UnknownTokensWarning):
+    with warnings.catch_warnings(action="ignore", category=ReadingWarning):
         results = _test(fitted, run, data, timed, training["log"])
 
     tested = {name: data.tests[name] for name in run.study.test}

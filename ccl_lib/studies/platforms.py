@@ -50,7 +50,7 @@ def cross_platform(
         >>> parts = load_tables("practice", size=40).items()
         >>> posts = pd.concat(table.assign(split=split) for split, table in parts)
         >>> posts["platform"] = ["shop", "forum"] * (len(posts) // 2)
-        >>> len(cross_platform(CCLClassifier(epochs=10), posts))
+        >>> len(cross_platform(CCLClassifier("ccl", epochs=10), posts))
         4
     """
     if missing := [name for name in COLUMNS if name not in posts]:

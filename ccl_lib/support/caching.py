@@ -1,19 +1,17 @@
-"""Whether frozen features go to disk. Much of a text can be recovered from its features."""
+"""Whose frozen features go to disk. Much of a text can be recovered from its features.
 
-from contextlib import suppress
+So unless the user asks, only those of a public corpus do.
+"""
 
-from ccl_lib.support.arguments import require_choice
-from ccl_lib.support.storage import SealedFolder, cache_dir
+from collections.abc import Iterable
 
-by_default = False  # The course kit turns it on, since the chapters read public corpora.
-
-
-def is_on(cache: bool | str) -> bool:
-    require_choice("cache", cache, "auto", True, False)
-    return by_default if cache == "auto" else bool(cache)
+_public_texts: set[str] = set()
 
 
-def make_private() -> None:
-    """Make the features' folder, for its user alone. Version 0.2 left it open to others."""
-    with suppress(OSError):  # Training needs no writable disk.
-        SealedFolder(cache_dir() / "features").folder.mkdir(0o700, parents=True, exist_ok=True)
+def note_public(texts: Iterable[str]) -> None:
+    _public_texts.update(texts)
+
+
+def is_on(cache: bool | str, texts: Iterable[str]) -> bool:
+    """For "auto": whether every one of the texts is from a corpus that has been loaded."""
+    return _public_texts.issuperset(texts) if cache == "auto" else bool(cache)

@@ -18,6 +18,10 @@ NAMES = [(module, name) for module, names in LISTED for name in names.split()]
 MARKS = {"platform_table": pytest.mark.corpora(*PLATFORMS)}
 
 
+def docstring(module, name):
+    return inspect.getdoc(attrgetter(name)(import_module(module)))
+
+
 def test_the_reference_is_read():
     assert len(NAMES) > 50 and ("ccl_lib.engine.method", "Losses") in NAMES
 
@@ -32,7 +36,8 @@ def test_every_argument_is_explained(module, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("module", "name"), [pytest.param(*one, marks=MARKS.get(one[1], ())) for one in NAMES]
+    ("module", "name"),
+    [pytest.param(*one, marks=MARKS.get(one[1], ())) for one in NAMES if ">>>" in docstring(*one)],
 )
 def test_the_example_runs_as_shown(module, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

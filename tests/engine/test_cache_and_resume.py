@@ -130,7 +130,7 @@ def test_another_run_does_not_take_over_a_checkpoint(tiny_bert, reviews, tmp_pat
     texts, labels = reviews
     for options, some_labels in [({}, labels), ({"k": 2}, labels), ({}, labels[::-1])]:
         steps["done"] = 0
-        CCLClassifier(encoder=tiny_bert, epochs=1, **options).fit(
+        CCLClassifier(encoder=tiny_bert, epochs=1, **{"method": "ccl"} | options).fit(
             texts, some_labels, checkpoints=tmp_path
         )
         assert steps["done"] == 3

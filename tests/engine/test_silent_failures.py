@@ -11,9 +11,10 @@ import torch
 from ccl_lib import CCLClassifier
 from ccl_lib.analysis.metrics import score
 from ccl_lib.engine import training
+from ccl_lib.engine.encoder import Encoder
 from ccl_lib.engine.examples import Examples
+from ccl_lib.engine.settings import Settings
 from ccl_lib.methods.ccl import CCL
-from ccl_lib.support import caching
 from ccl_lib.support.storage import cache_dir
 from tests.conftest import save_tiny_encoder
 
@@ -89,13 +90,28 @@ def test_a_cue_leaves_the_implications_and_takes_its_mark_from_a_rationale():
 
 
 @pytest.mark.parametrize(
-    ("cache", "in_a_chapter", "entries"),
-    [("auto", False, 0), ("auto", True, 2), (True, False, 2), (False, True, 0)],
+    ("cache", "is_public", "entries"),
+    [("auto", False, 0), ("auto", True, 1), (True, False, 2), (False, True, 0)],
 )
-def test_features_reach_the_disk_only_in_a_chapter_or_when_asked(
-    tiny_bert, reviews, monkeypatch, cache, in_a_chapter, entries
+def test_features_reach_the_disk_only_for_a_public_corpus_or_when_asked(
+    tiny_bert, reviews, cache, is_public, entries
 ):
-    monkeypatch.setattr(caching, "by_default", in_a_chapter)
-    CCLClassifier(encoder=tiny_bert, cache=cache).fit(*reviews).predict(["the soup"])
+    import ccl_lib.course  # noqa: F401  No import may change this.
+
+    texts, labels = reviews
+    texts = texts if is_public else ["My own soup.", *texts[1:]]
+    CCLClassifier(encoder=tiny_bert, cache=cache).fit(texts, labels).predict(["the soup"])
+    Encoder(Settings(tiny_bert)).features(["My own tour."])
     assert sum(path.is_file() for path in cache_dir().rglob("*")) == entries
-    assert os.name == "nt" or not (cache_dir() / "features").stat().st_mode & 0o077
+    assert cache_dir().exists() == bool(entries)
+    if entries and os.name != "nt":
+        assert not (cache_dir() / "features").stat().st_mode & 0o077
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(tiny_bert, reviews, tmp_path, monkeypatch):
+    expected = CCLClassifier(encoder=tiny_bert).fit(*reviews).predict_proba(reviews[0])
+    (tmp_path / "home").touch()
+    monkeypatch.setenv("CCL_CACHE_DIR", str(tmp_path / "home" / "cache"))
+    with pytest.warns(UserWarning, match="set CCL_CACHE_DIR"):
+        found = CCLClassifier(encoder=tiny_bert).fit(*reviews).predict_proba(reviews[0])
+    assert found == pytest.approx(expected)

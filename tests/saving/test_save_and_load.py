@@ -63,7 +63,7 @@ def test_every_method_comes_back_as_it_was(tiny_bert, reviews, tmp_path, method)
 def test_every_setting_comes_back_and_can_be_saved_again(
     tiny_bert, reviews, tmp_path, arguments, names
 ):
-    fitted = CCLClassifier(encoder=tiny_bert, epochs=1, **arguments).fit(
+    fitted = CCLClassifier(encoder=tiny_bert, epochs=1, **{"method": "ccl"} | arguments).fit(
         reviews[0][:30], names * 10
     )
     loaded = assert_round_trip(fitted, tmp_path / "first")

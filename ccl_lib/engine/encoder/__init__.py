@@ -1,10 +1,8 @@
 """From texts to what a model reads: token ids, or the cached features of a frozen encoder."""
 
-import re
-import string
-import threading
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
@@ -22,22 +20,22 @@ from ccl_lib.engine.encoder.fast_path import Recomputed, UnpaddedBody
 from ccl_lib.engine.encoder.int8 import quantised
 from ccl_lib.engine.encoder.middle_layer import middle_and_last
 from ccl_lib.engine.encoder.overflow import fits_float16
+from ccl_lib.engine.encoder.reading import Reader, shards
+from ccl_lib.engine.encoder.windows import Windowed, pool_windows, windows_of
 from ccl_lib.engine.hardware import autocast, pick_device, pick_precision
 from ccl_lib.engine.settings import Settings
 from ccl_lib.model import TransformerBody
+from ccl_lib.support import caching
+from ccl_lib.support.arguments import require_choice
 from ccl_lib.support.batching import batches_by_length
 from ccl_lib.support.progress import progress_bar
 from ccl_lib.support.storage import SealedFolder, cache_dir, digest
 
-SHARD_SIZE = 2048  # texts a cache entry: all that an interrupted extraction can lose
 POSTS_PER_PASS = 64
 TOKENS_PER_PASS = 8192  # Long texts go fewer at a time, so that they need no more memory.
 SHORT_LIMIT = 256  # Up to this many tokens a text, a laptop can train on a whole batch at once.
-PUNCTUATION = string.punctuation + "\u2018\u2019\u201c\u201d\u2026"  # curly quotes, ellipsis
 LOWER_LAYER_BYTES = 2**30  # the most memory spent on keeping the frozen layers' output
 
-# A tokenizer keeps its length limit between calls, so two threads must not share one call.
-_TOKENIZER_LOCK = threading.Lock()
 _remembered: ContextVar[dict[tuple[str, str], Tensor] | None] = ContextVar("features", default=None)
 
 
@@ -51,16 +49,28 @@ def remembering_features() -> Iterator[None]:
         _remembered.reset(token)
 
 
-class Encoder:
-    """A pretrained encoder as one run uses it. Weights load only when something needs them."""
+class Encoder(Reader):
+    """A pretrained encoder as one run uses it. Weights load only when something needs them.
+
+    Args:
+        settings: which encoder it is, and how it reads a text.
+        progress: show progress bars.
+        cache: whether frozen features are kept on disk. "auto" keeps those of public corpora.
+
+    Example:
+        >>> Encoder(Settings()).features(["A lovely meal."]).shape
+        torch.Size([1, 384])
+    """
 
     second: "Encoder | None" = None
 
-    def __init__(self, settings: Settings, progress: bool = True, cache: bool = True) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: Settings, progress: bool = True, cache: bool | str = "auto"
+    ) -> None:
+        super().__init__(settings)
+        require_choice("cache", cache, "auto", True, False)
         self.progress = progress
         self.cache = cache
-        self.name = settings.encoder
         self.revision = pretrained.revision(self.name)
         self.device = pick_device("cpu" if settings.precision == "int8" else settings.device)
         self.precision = pick_precision(self.device, settings.precision)
@@ -75,26 +85,19 @@ class Encoder:
             self.second = Encoder(_second_settings(settings), progress, cache)
 
     @cached_property
-    def tokenizer(self) -> Any:
-        return pretrained.load_tokenizer(self.name)
-
-    @cached_property
-    def token_limit(self) -> int:
-        limits = self.tokenizer.model_max_length, pretrained.most_tokens(self.name)
-        return int(min(self.settings.max_length, *limits))
-
-    @cached_property
     def fixed_body(self) -> TransformerBody:
         """A copy that never trains."""
         with torch.random.fork_rng(devices=[]):  # A cache miss must not shift a run's seed.
             return self._body().eval()
 
-    def new_body(self) -> TransformerBody | Recomputed:
+    def new_body(self) -> TransformerBody | Recomputed | Windowed:
         """A fresh copy to train, on the device. It splits a batch that would not fit in memory."""
-        tokens = self.settings.tokens_per_pass
-        if tokens is None and self.device.type != "cuda" and self.token_limit > SHORT_LIMIT:
+        tokens, whole = self.settings.tokens_per_pass, self.settings.read_whole
+        may_be_long = whole or self.token_limit > SHORT_LIMIT
+        if tokens is None and self.device.type != "cuda" and may_be_long:
             tokens = TOKENS_PER_PASS  # Only a CUDA device says how much memory it has.
-        return Recomputed.if_needed(self._body(), self.device, tokens)
+        body = Recomputed.if_needed(self._body(), self.device, tokens)
+        return Windowed(body, self.token_limit) if whole else body
 
     def save_reading(self, folder: Path) -> None:
         """Write, beside its weights, the tokenizer and how this run reads a text."""
@@ -117,46 +120,25 @@ class Encoder:
             return posts
         if 4 * body.width * sum(map(len, posts)) > LOWER_LAYER_BYTES:
             return posts
+        windows = windows_of(posts, self.token_limit)
+        batches = progress_bar(self.progress, iterable=by_length(windows), desc="lower layers")
         with torch.no_grad(), autocast(self.device, self.precision):
-            for rows in progress_bar(self.progress, iterable=by_length(posts), desc="lower layers"):
-                states = body.lower_layers([posts[row] for row in rows])
+            for rows in batches:
+                states = body.lower_layers([windows[row] for row in rows])
                 for row, state in zip(rows, states, strict=True):
-                    posts[row] = self._finite(state)
-        return posts
+                    windows[row] = self._finite(state)
+        return list(torch.cat(windows).split([len(post) for post in posts]))
 
-    def tokenise(self, texts: Sequence[str], limit: int | None = None) -> list[Tensor]:
-        limit = limit or self.token_limit
-        hypothesis, posts = self.settings.hypothesis, []
-        for shard in shards(texts):
-            firsts = self._as_read(shard)
-            seconds = [hypothesis] * len(shard) if hypothesis else None
-            with _TOKENIZER_LOCK:
-                tokens = self.tokenizer(firsts, seconds, truncation=True, max_length=limit)
-            if hypothesis and any(tokens.get("token_type_ids", [[]])[0]):
-                raise ValueError(
-                    f"{self.name} tells two texts apart by segment ids, which ccl_lib does not "
-                    "pass on: for a hypothesis, use an encoder of RoBERTa's or DistilBERT's kind"
-                )
-            # A tokenizer that adds no special token makes nothing of an empty text.
-            blank = [self.tokenizer.eos_token_id or 0]
-            posts += [torch.tensor(post or blank, dtype=torch.long) for post in tokens["input_ids"]]
-        return posts
-
-    def bare_tokens(self, texts: list[str]) -> list[list[int]]:
-        """The token ids of each text alone: no prefix, no hypothesis and no special tokens."""
-        texts = [text.lower() for text in texts] if self.settings.uncased else texts
-        cut = {"truncation": True, "max_length": self.token_limit}
-        with _TOKENIZER_LOCK:
-            return list(self.tokenizer(texts, add_special_tokens=False, **cut)["input_ids"])
+    def truncated(self, texts: Sequence[str]) -> list[int]:
+        """The positions of the texts that are read in part."""
+        if self.settings.read_whole:
+            return []
+        return sorted(
+            {*self.too_long(texts), *(self.second.too_long(texts) if self.second else ())}
+        )
 
     def count_truncated(self, texts: Sequence[str]) -> int:
-        return sum(sum(self._truncated(shard)) for shard in shards(texts))
-
-    def _truncated(self, texts: list[str]) -> list[bool]:
-        cut = [len(post) > self.token_limit for post in self.tokenise(texts, self.token_limit + 1)]
-        if self.second is None:
-            return cut
-        return [any(either) for either in zip(cut, self.second._truncated(texts), strict=True)]
+        return len(self.truncated(texts))
 
     def features(self, texts: Sequence[str]) -> Tensor:
         """[N, D] pooled features of the pretrained encoder. With `cache`, they are kept on disk."""
@@ -173,7 +155,7 @@ class Encoder:
         if (known := _remembered.get()) is None:
             return self._features(texts)
         how = self.cache_key([])
-        keys = [(how, text) for text in self._as_read(list(texts))]
+        keys = [(how, text) for text in self.as_tokenised(list(texts))]
         if not all(key in known for key in keys):
             known.update(zip(keys, self._features(texts), strict=True))
         return torch.stack([known[key] for key in keys])
@@ -190,32 +172,41 @@ class Encoder:
         how = [self.pooling, self.settings.max_length, self.precision, self.settings.tuned]
         how += [self.settings.hypothesis] if self.settings.hypothesis else []
         how += ["middle layer"] if self.settings.middle_layer else []
-        return digest([self.revision, *how, self.device.type, self._as_read(texts)])
-
-    def _as_read(self, texts: list[str]) -> list[str]:
-        if self.settings.uncased == "lower":
-            return [(self.settings.prefix + text).lower() for text in texts]
-        if self.settings.uncased:
-            texts = [uncase(text) for text in texts]
-        return [self.settings.prefix + text for text in texts]
+        how += ["whole"] if self.settings.read_whole else []
+        return digest([self.revision, *how, self.device.type, self.as_tokenised(texts)])
 
     def _shard_features(self, texts: list[str], bar: Any) -> Tensor:
+        if not caching.is_on(self.cache, texts):
+            return self._encode(texts, bar)
         store, key = SealedFolder(cache_dir() / "features"), self.cache_key(texts)
-        if self.cache and (stored := store.read(key)) is not None:
-            bar.update(len(texts))
-            return self._finite(safetensors.torch.load(stored)["features"])
+        with suppress(OSError):  # A cache that cannot be read only costs time.
+            if (stored := store.read(key)) is not None:
+                bar.update(len(texts))
+                return self._finite(safetensors.torch.load(stored)["features"])
+        features = self._encode(texts, bar)
+        try:
+            store.write(key, safetensors.torch.save({"features": features}))
+        except OSError as error:
+            warnings.warn(
+                f"features are not being cached, as {cache_dir()} cannot be written "
+                f"({error.strerror}): set CCL_CACHE_DIR to another folder",
+                stacklevel=1,
+            )
+        return features
+
+    def _encode(self, texts: list[str], bar: Any) -> Tensor:
         posts = self.tokenise(texts)
+        windows = windows_of(posts, self.token_limit)
         body, middle = self.fixed_body, self.settings.middle_layer
-        features = torch.empty(len(posts), body.width * (2 if middle else 1))
+        features = torch.empty(len(windows), body.width * (2 if middle else 1))
+        bar.total += len(windows) - len(posts)
         with torch.no_grad(), autocast(self.device, self.precision):
-            for rows in by_length(posts):
-                batch = [posts[row] for row in rows]
+            for rows in by_length(windows):
+                batch = [windows[row] for row in rows]
                 pooled = middle_and_last(body, batch) if middle else body(batch)
                 features[rows] = self._finite(pooled.float().cpu())
                 bar.update(len(rows))
-        if self.cache:
-            store.write(key, safetensors.torch.save({"features": features}))
-        return features
+        return pool_windows(features, posts, self.token_limit)
 
     def _finite(self, values: Tensor) -> Tensor:
         if values.isfinite().all():
@@ -254,16 +245,6 @@ def _second_settings(first: Settings) -> Settings:
         uncased=first.uncased is True or declared.uncased,
         max_length=min(first.max_length, declared.max_length or first.max_length),
     )
-
-
-def uncase(text: str) -> str:
-    """Lower case, with one space between any two words or punctuation marks."""
-    return " ".join(re.sub(f"[{re.escape(PUNCTUATION)}]", r" \g<0> ", text.lower()).split())
-
-
-def shards(posts: Sequence[Any]) -> Iterator[list[Any]]:
-    for start in range(0, len(posts), SHARD_SIZE):
-        yield list(posts[start : start + SHARD_SIZE])
 
 
 def by_length(posts: list[Tensor]) -> list[list[int]]:

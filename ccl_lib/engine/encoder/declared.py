@@ -25,6 +25,7 @@ class Declared(NamedTuple):
     unit_length: bool = False
     pools_prefix: bool = True
     other_modules: tuple[str, ...] = ()
+    truncate_dim: int | None = None
 
 
 def declared_by(name: str) -> Declared:
@@ -52,6 +53,7 @@ def read_declared(name: str) -> Declared:
         unit_length="Normalize" in folders,
         pools_prefix=pooling.get("include_prompt", True),
         other_modules=tuple(sorted(set(folders) - {"Transformer", "Pooling", "Normalize"})),
+        truncate_dim=prompts.get("truncate_dim"),
     )
 
 
@@ -91,6 +93,7 @@ def pooling_of(settings: Settings) -> str:
     name, declared = settings.encoder, declared_by(settings.encoder)
     obstacles = {
         f"modules after its pooling ({', '.join(declared.other_modules)})": declared.other_modules,
+        f"vectors cut to {declared.truncate_dim} numbers": declared.truncate_dim,
         f"{declared.pooling!r} pooling": declared.pooling not in ("", *POOLINGS),
         "a mean that leaves out the prompt": (
             declared.pooling == "mean" and settings.prefix and not declared.pools_prefix

@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from ccl_lib.engine.encoder import Encoder, shards
+from ccl_lib.engine.encoder import Encoder
+from ccl_lib.engine.encoder.reading import shards
 
 MAX_TEXTS = 200
 MAX_UNKNOWN_SHARE = 0.2
@@ -12,7 +13,11 @@ MIN_NON_ASCII_SHARE = 0.05
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-class UnknownTokensWarning(UserWarning):
+class ReadingWarning(UserWarning):
+    """Some texts are not read whole."""
+
+
+class UnknownTokensWarning(ReadingWarning):
     """The encoder's vocabulary lacks much of some texts."""
 
 
@@ -31,6 +36,16 @@ def warn_of_unreadable(rows: list[int]) -> None:
             f"{len(rows):,} of the texts are mostly tokens unknown to the encoder, so their "
             f"labels mean little; the first are at rows {rows[:5]}",
             UnknownTokensWarning,
+            stacklevel=3,
+        )
+
+
+def warn_of_truncated(rows: list[int], limit: int) -> None:
+    if rows:
+        warnings.warn(
+            f"{len(rows):,} of the texts are judged by their first {limit} tokens alone; the first "
+            f"are at rows {rows[:5]}. A model trained with read_whole=True reads all of a text",
+            ReadingWarning,
             stacklevel=3,
         )
 

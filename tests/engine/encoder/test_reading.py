@@ -4,7 +4,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from ccl_lib.engine.encoder import Encoder, uncase
+from ccl_lib.engine.encoder import Encoder
+from ccl_lib.engine.encoder.reading import uncase
 from ccl_lib.engine.settings import Settings
 from tests.conftest import save_tiny_encoder
 
