@@ -23,6 +23,8 @@ INDEXING = (aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_)
 # torch would make these empty and then resize them, which a wrapped tensor cannot follow.
 GROWING = [aten.arange.default, aten.arange.start, aten.arange.start_step, aten.linspace.default]
 GROWING += [aten.eye.default, aten.eye.m, aten.randperm.default]
+# `torch.tensor` calls these behind a dispatch mode's back, where torch cannot find a fallback.
+MAKING = [aten.empty_strided.default, aten.empty.memory_format]
 _libraries: list[Any] = []  # What they register lasts only as long as they do.
 
 
@@ -160,7 +162,7 @@ def install() -> None:
     fallback.fallback(compute, "PrivateUse1")
     kernels.impl("_copy_from", _copy_from, "PrivateUse1")
     kernels.impl("scaled_dot_product_attention", _attention, "AutogradPrivateUse1")
-    for op in GROWING:
+    for op in GROWING + MAKING:
         kernels.impl(op, partial(compute, op), "PrivateUse1")
     _libraries.extend([fallback, kernels])
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ccl_lib.corpora import PLATFORMS, load_tables, provenance
 from ccl_lib.corpora.catalogue import SOURCES
 from ccl_lib.studies.definition import UNTRAINED, Study
+from ccl_lib.studies.grid import runs_of
 from ccl_lib.studies.own import file_tables
 from ccl_lib.support.storage import digest, file_digest, keep_private, write_privately
 from ccl_lib.text.identity import balanced_by_term
@@ -57,6 +58,7 @@ def prepared_data(
         files,
     ]
     shape += [study.name, study.train, columns] if files else _unusual(columns)
+    shape += ["targets"] if _reads_free_targets(study, train, columns) else []
     path = Path(folder, f"{train}-{digest(shape)[:10]}.json").expanduser()
     keep_private(path.parent, ours=r"\w+-[0-9a-f]{10}\.json")
     if path.exists():
@@ -106,8 +108,8 @@ def load_data(study: Study, train: str, columns: Sequence[str] = ()) -> StudyDat
         learn, choose = tables[train]["train"], tables[train]["dev"]
     if study.swap_splits:
         learn, choose = choose, learn
-    # Other corpora's `target` is free text, and not one of a few classes.
     extras: tuple[str, ...] = ("target", "rationale") if train in PLATFORMS else ()
+    extras += ("target",) if _reads_free_targets(study, train, columns) else ()
     scored = "dev" if study.score_dev else "test"
     # The corpora keep their publishers' splits, so that scores can be compared with the papers'.
     for name in study.test:
@@ -148,6 +150,19 @@ def _unusual(columns: Sequence[str]) -> list[str]:
     return [name for name in columns if name not in USUAL_COLUMNS]
 
 
+def _reads_free_targets(study: Study, train: str, columns: Sequence[str]) -> bool:
+    """Outside the platforms, `target` is free text. CATCH wants a few classes, so it gets none."""
+    if "targets" not in columns or train in (*PLATFORMS, *study.files):
+        return False
+    readers = {bool(run.code): run for run in runs_of(study) if "targets" in run.columns()}
+    if len(readers) > 1:
+        raise ValueError(
+            f"{readers[True].method_name} would get the targets of {train}, which are free text, "
+            f"and {readers[False].method_name} must not: give each a study of its own"
+        )
+    return True in readers
+
+
 def _without(
     tested: Any, name: str, learn: "DataFrame", choose: "DataFrame", source: dict[str, Any]
 ) -> tuple["DataFrame", "DataFrame", dict[str, Any]]:
@@ -166,4 +181,5 @@ def _posts(table: "DataFrame", sample: int | None, *extras: str) -> Columns:
     if sample is not None and sample < len(table):
         table = table.sample(sample, random_state=0).sort_index()
     columns = [name for name in ("text", "label", "implication", *extras) if name in table]
-    return {name: table[name].tolist() for name in columns}
+    known = table[list(dict.fromkeys(columns))].astype(object)
+    return dict(known.where(known.notna(), None).to_dict("list"))

@@ -13,7 +13,7 @@ from benchmarks.launches import Launches, count_a_step
 from ccl_lib import CCLClassifier
 from ccl_lib.engine.encoder import Encoder
 from ccl_lib.engine.encoder.fast_path import UnpaddedBody
-from ccl_lib.engine.hardware import pick_device
+from ccl_lib.engine.hardware import autocast, pick_device, pick_precision
 from ccl_lib.engine.settings import Settings
 from ccl_lib.methods import find_method, method_names
 from tests.conftest import LOOP_METHODS, method_case, save_tiny_encoder, tiny_config
@@ -68,6 +68,8 @@ def test_operations_and_waits_are_counted():
         (there.view(2, 2) * 2).sum().item()
         torch.ones(2).exp().to(there.device)
     assert (launches.operations, launches.waits) == (4, 2)
+    with Launches():  # as some versions of transformers make their masks
+        assert torch.tensor(1.0, device=there.device).item() == 1
 
 
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert", "mpnet"])
@@ -83,11 +85,23 @@ def test_the_fast_path_launches_and_waits_no_more(tmp_path, reviews, architectur
 
 
 @pytest.mark.parametrize("length", [9, 130])
-def test_training_uses_fused_attention(length, monkeypatch):
-    rates, attend = [], F.scaled_dot_product_attention
-    monkeypatch.setattr(
-        F, "scaled_dot_product_attention", lambda *given: rates.append(given[4]) or attend(*given)
-    )
-    body = UnpaddedBody(AutoModel.from_config(tiny_config("bert")), "cls").to(pick_device())
-    body([torch.randint(5, 99, (length,)), torch.tensor([2, 3])]).sum().backward()
-    assert rates == [0.1] * 3
+@pytest.mark.parametrize(
+    "precision", ["float32", pytest.param("auto", marks=pytest.mark.gpu("cuda"))]
+)
+def test_training_uses_fused_attention(length, precision, monkeypatch):
+    device, calls, attend = pick_device(), [], F.scaled_dot_product_attention
+    if device.type == "mps":
+        pytest.skip("Apple's kernel has no dropout")
+
+    def watched(*given):
+        mixed = attend(*given)
+        # Where torch falls back to many small operations, the last is a product or a view.
+        calls.append((given[4], "Attention" in mixed.grad_fn.name()))
+        return mixed
+
+    monkeypatch.setattr(F, "scaled_dot_product_attention", watched)
+    body = UnpaddedBody(AutoModel.from_config(tiny_config("bert")), "cls").to(device)
+    with autocast(device, pick_precision(device, precision)):
+        h = body([torch.randint(5, 99, (length,)), torch.tensor([2, 3])])
+    h.sum().backward()
+    assert calls == [(0.1, True)] * 3

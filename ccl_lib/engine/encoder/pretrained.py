@@ -1,5 +1,6 @@
 """Loading a Hugging Face checkpoint by name or from a folder."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -8,26 +9,36 @@ from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError
+from huggingface_hub.errors import (
+    EntryNotFoundError,
+    GatedRepoError,
+    HfHubHTTPError,
+    LocalEntryNotFoundError,
+)
 from safetensors import SafetensorError
 
 from ccl_lib.support.storage import digest, file_digest
 
 COUNT_FROM_PADDING = ("roberta", "xlm-roberta", "camembert", "longformer", "mpnet")
 NO_LIMIT = 10**9  # transformers gives a larger number than this for a length that has no limit.
+SAVED_HEAD = "head.safetensors"  # It lies beside the encoder of a saved classifier.
+# The hub's client takes 23 seconds to give up, and each run of a study would wait for that.
+SECONDS_BEFORE_ASKING_AGAIN = 60
+
+_unanswered: dict[str, tuple[float, str]] = {}  # for an encoder's name, when and why it failed
 
 
 def revision(name: str) -> str:
     """What identifies the weights: the hub's commit, or a digest of the folder's files."""
-    if not _is_folder(name):
+    if (folder := local_folder(name)) is None:
         return _hub_config(name).parent.name
-    files = sorted(path for path in Path(name).iterdir() if path.is_file() and path.name[0] != ".")
+    files = sorted(path for path in folder.iterdir() if path.is_file() and path.name[0] != ".")
     return digest({path.name: _digest_once(path, path.stat().st_ctime_ns) for path in files})
 
 
 def optional_file(name: str, file: str) -> Path | None:
     """One of the encoder's files, or None if it has no such file."""
-    path = Path(name, file) if _is_folder(name) else _hub_file(name, file)
+    path = folder / file if (folder := local_folder(name)) else _hub_file(name, file)
     return path if path and path.is_file() else None
 
 
@@ -35,9 +46,17 @@ def load_tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
     with _faults_named(name):
-        tokenizer = AutoTokenizer.from_pretrained(name, **_pinned(name))
+        tokenizer = AutoTokenizer.from_pretrained(**_source(name))
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes an empty one.
         raise OSError(f"{name} has no tokenizer: save that too, with its `save_pretrained`")
+    # A saved model was trained already, and must go on opening.
+    is_saved_model = (folder := local_folder(name)) and (folder.parent / SAVED_HEAD).exists()
+    known = getattr(load_config(name), "vocab_size", None)
+    if known and known < len(tokenizer) and not is_saved_model:
+        raise ValueError(
+            f"{name} has {known:,} tokens, but its tokenizer has {len(tokenizer):,}. After adding "
+            "tokens, call the model's `resize_token_embeddings(len(tokenizer))`, and save both"
+        )
     return tokenizer
 
 
@@ -45,7 +64,7 @@ def load_config(name: str) -> Any:
     from transformers import AutoConfig
 
     with _faults_named(name):
-        return AutoConfig.from_pretrained(name, **_pinned(name))
+        return AutoConfig.from_pretrained(**_source(name))
 
 
 def reads_left_to_right(name: str) -> bool:
@@ -120,12 +139,11 @@ def load_model(name: str, auto_class: str) -> tuple[Any, list[str]]:
     # Eager attention, since the fused GPU kernels do not repeat their gradients exactly.
     with quiet(), _faults_named(name):
         model, report = getattr(transformers, auto_class).from_pretrained(
-            name,
+            **_source(name),
             dtype="float32",
             attn_implementation="eager",
             use_kernels=False,  # On CUDA, `.train()` would fetch a kernel, and fail offline.
             output_loading_info=True,
-            **_pinned(name),
         )
     for weight in [*model.parameters(), *model.buffers()]:
         weight.data = weight.data.clone()  # Mapped from its file, it would change if that did.
@@ -137,26 +155,57 @@ def save(model: Any, folder: Path) -> None:
         getattr(model, "saved_as", [model])[0].save_pretrained(folder)
 
 
-def _is_folder(name: str) -> bool:
-    if Path(name).is_dir() and not Path(name, "config.json").is_file():
+def local_folder(name: str) -> Path | None:
+    """The encoder's folder, or None if `name` is no folder."""
+    folder = Path(name).expanduser() if name.startswith(("~/", "~\\")) else Path(name)
+    if folder.is_dir() and not (folder / "config.json").is_file():
         raise OSError(f"encoder {name!r} is a folder, but has no config.json in it")
-    return Path(name).is_dir()
+    return folder if folder.is_dir() else None
 
 
-def _pinned(name: str) -> dict[str, Any]:
-    pinned = {} if _is_folder(name) else {"revision": revision(name)}
-    return {"trust_remote_code": False, **pinned}
+def _source(name: str) -> dict[str, Any]:
+    """The arguments of `from_pretrained` that say what to load."""
+    folder = local_folder(name)
+    pinned = {} if folder else {"revision": revision(name)}
+    where = str(folder or name)
+    return {"pretrained_model_name_or_path": where, "trust_remote_code": False, **pinned}
 
 
 @cache
 def _hub_config(name: str) -> Path:
+    failed_at, why = _unanswered.get(name, (0, ""))
+    if why and time.monotonic() - failed_at < SECONDS_BEFORE_ASKING_AGAIN:
+        raise OSError(f"{why} The hub is not asked again within a minute.")
     try:
         return Path(hf_hub_download(name, "config.json"))
     except Exception as error:  # The hub's errors share no base class.
-        raise OSError(
-            f"encoder {name!r} is neither a folder nor a Hugging Face model that can be reached "
-            f"({type(error).__name__}). Check the name and the connection."
-        ) from error
+        why = _why_not_loaded(name, error)
+        if isinstance(error, LocalEntryNotFoundError):
+            _unanswered[name] = time.monotonic(), why
+        raise OSError(why) from error
+
+
+def _why_not_loaded(name: str, error: Exception) -> str:
+    if isinstance(error, GatedRepoError):
+        return (
+            f"encoder {name!r} is gated: ask for access on its Hugging Face page, and log in "
+            "with `hf auth login`."
+        )
+    if _status_of(error) == 429:
+        return (
+            f"Hugging Face has had too many requests from here, and did not send {name!r} "
+            "(HTTP 429). Wait a few minutes, or log in with `hf auth login`."
+        )
+    return (
+        f"encoder {name!r} is neither a folder nor a Hugging Face model that can be reached "
+        f"({type(error).__name__}). Check the name and the connection."
+    )
+
+
+def _status_of(error: Exception) -> int | None:
+    """The HTTP status behind an error of the hub's client, if there was an answer."""
+    answers = [one for one in (error, error.__cause__) if isinstance(one, HfHubHTTPError)]
+    return answers[0].response.status_code if answers else None
 
 
 @cache
@@ -166,10 +215,7 @@ def _hub_file(name: str, file: str) -> Path | None:
     try:
         return Path(hf_hub_download(name, file, revision=revision(name)))
     except LocalEntryNotFoundError as error:  # The hub cannot be reached, which is no answer.
-        if (
-            isinstance(cause := error.__cause__, HfHubHTTPError)
-            and cause.response.status_code == 404
-        ):
+        if _status_of(error) == 404:
             return None  # A mirror's 404 lacks the header by which the client knows the hub's.
         raise OSError(
             f"the hub cannot be reached to ask how {name!r} is to be read: connect once, or give "

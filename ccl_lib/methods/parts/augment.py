@@ -2,14 +2,21 @@
 
 import random
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 
 from torch import Tensor
 
+from ccl_lib.engine.encoder import Encoder
+from ccl_lib.engine.settings import Settings
 from ccl_lib.engine.task import Task
 from ccl_lib.methods.parts.synonyms import WORD, embedding_neighbours, wordnet_synonyms
 
 AUGMENTATIONS = ("implication", "synonym", "dropout")
+NO_WORDNET = (
+    "WordNet was not found, so synonyms are the encoder's nearest words, which the published "
+    "recipes do not use. `python -m nltk.downloader wordnet` installs it"
+)
 
 
 def make_views(task: Task, augmentation: str) -> list[Tensor]:
@@ -28,6 +35,7 @@ def make_views(task: Task, augmentation: str) -> list[Tensor]:
         synonyms = wordnet_synonyms()
         if synonyms is None:
             task.fallbacks.append("embedding neighbours for synonyms, as WordNet was not found")
+            warnings.warn(NO_WORDNET, stacklevel=2)
             synonyms = embedding_neighbours(posts.texts, task.encoder)
         views = [
             view or replace_synonyms(text, synonyms, task.settings.random_state)
@@ -38,6 +46,24 @@ def make_views(task: Task, augmentation: str) -> list[Tensor]:
                 "the posts themselves as views, as no word of theirs has a synonym"
             )
     return task.encoder.prepare(views)
+
+
+def synonym_views(texts: Sequence[str], seed: int = 0) -> list[str]:
+    """Each text with three words in ten swapped for synonyms, as a second view of it.
+
+    The synonyms are WordNet's if it is installed, and otherwise MiniLM's nearest words.
+
+    Args:
+        texts: in English.
+        seed: it chooses the words, and their synonyms.
+
+    Example:
+        >>> synonym_views(["the soup"]) != ["the soup"]
+        True
+    """
+    texts = list(texts)
+    synonyms = wordnet_synonyms() or embedding_neighbours(texts, Encoder(Settings()))
+    return [replace_synonyms(text, synonyms, seed) for text in texts]
 
 
 def replace_synonyms(text: str, synonyms: Mapping[str, Sequence[str]], seed: int = 0) -> str:

@@ -1,5 +1,6 @@
 """Where synonyms come from: WordNet, or failing that the encoder's own word embeddings."""
 
+import json
 import os
 import re
 import sys
@@ -15,6 +16,7 @@ from torch.nn import functional as F
 from ccl_lib.engine.encoder import Encoder
 
 WORD = re.compile(r"[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
+EXTRACT = "synonyms.json"  # WordNet's entries for some words only, as `make gpu-kit` writes them
 
 
 def wordnet_synonyms() -> dict[str, list[str]] | None:
@@ -24,7 +26,7 @@ def wordnet_synonyms() -> dict[str, list[str]] | None:
     conda-forge's `nltk_data` and `python -m nltk.downloader wordnet` put it.
     """
     if "WNSEARCHDIR" in os.environ:
-        places = [Path(os.environ["WNSEARCHDIR"])]
+        places = [Path(os.environ["WNSEARCHDIR"]).expanduser()]
     else:
         roots = [Path.home(), Path(sys.prefix), Path(os.environ.get("APPDATA", Path.home()))]
         places = [Path("/usr/share/wordnet")] + [
@@ -33,6 +35,8 @@ def wordnet_synonyms() -> dict[str, list[str]] | None:
             for name in ("wordnet", "wordnet.zip")
         ]
     for place in places:
+        if (place / EXTRACT).exists():
+            return dict(json.loads((place / EXTRACT).read_bytes()))
         if (place / "data.noun").exists() or zipfile.is_zipfile(place):
             return _read_wordnet(place)
     return None

@@ -233,4 +233,8 @@ def test_half_precision_learns_and_repeats(tiny_bert, reviews, precision, device
     options = {"epochs": 4, "learning_rate": 3e-3, "precision": precision, "device": device}
     first, second = (CCLClassifier("ccl", tiny_bert, "all", **options).fit(*reviews) for _ in "12")
     assert first.history_[-1]["ce_loss"] < first.history_[0]["ce_loss"]
-    assert first.history_ == second.history_
+    if device == "cpu":
+        assert first.history_ == second.history_
+    else:  # CUDA adds gradients up in no fixed order.
+        losses = [[epoch["ce_loss"] for epoch in one.history_] for one in (first, second)]
+        assert losses[0] == pytest.approx(losses[1], abs=0.05)
