@@ -143,9 +143,10 @@ def test_it_clones_and_takes_a_dataset(tiny_bert):
         ({}, ["a", "b"], [0, "1"], "mix strings and numbers"),
         ({}, ["a", "b", "c"], [0, 0, 1], "single example"),
         ({"method": "cll"}, ["a", "b"], [0, 1], "choose from catch, catch_ccl, ccl"),
-        ({"ce_weight": 25}, ["a", "b"], [0, 1], "from 0 to 1"),
-        ({"trainable_layers": "top"}, ["a", "b"], [0, 1], "trainable_layers"),
-        ({"trainable_layers": 4}, list("abcd"), [0, 0, 1, 1], "has 3 layers"),
+        ({"batch_size": 64}, ["a", "b"], [0, 1], "batch_size is for a network.*name a method"),
+        ({"method": "ccl", "ce_weight": 25}, ["a", "b"], [0, 1], "from 0 to 1"),
+        ({"method": "ccl", "trainable_layers": "top"}, ["a", "b"], [0, 1], "trainable_layers"),
+        ({"method": "ccl", "trainable_layers": 4}, list("abcd"), [0, 0, 1, 1], "has 3 layers"),
         ({"device": "tpu"}, list("abcd"), [0, 0, 1, 1], "not available"),
     ],
 )

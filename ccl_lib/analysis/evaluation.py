@@ -24,8 +24,8 @@ class Interval(NamedTuple):
 
     def __str__(self) -> str:
         if np.isnan(self.low):
-            return f"{self.mean:.1f} (one run)"
-        return f"{self.mean:.1f} ± {(self.high - self.low) / 2:.1f}"
+            return f"{self.mean:z.1f} (one run)"
+        return f"{self.mean:z.1f} ± {(self.high - self.low) / 2:.1f}"
 
 
 def evaluate(classifier: Any, tests: Mapping[str, Any], **tags: Any) -> pd.DataFrame:
@@ -112,6 +112,7 @@ def seed_table(
         '70.1 ± 1.3'
     """
     index = [rows] if isinstance(rows, str) else list(rows)
+    results = _by_recipe(results, [*index, columns])
     summary = summarise(results, metric, [*index, columns])
     cells = summary.apply(lambda row: str(Interval(*row)), axis=1).unstack(columns)
     first_seen = summary.index.droplevel(columns).unique()
@@ -127,7 +128,7 @@ def paired_differences(
 
     Args:
         results: a table with a row for each method, seed and test set.
-        baseline: the method to subtract.
+        baseline: the method to subtract, or if it has several settings, one of its recipes.
         metric: the column of scores.
         by: the other columns that a pair must share.
 
@@ -138,6 +139,7 @@ def paired_differences(
         [2.0, 2.2]
     """
     keys = [*by, "seed"]
+    results = _by_recipe(results, ["method", *by])
     _require_one_row_a_seed(results, ["method", *by])
     is_baseline = results["method"] == baseline
     reference = results.loc[is_baseline, [*keys, metric]].rename(columns={metric: "baseline"})
@@ -190,6 +192,12 @@ def _macro_f1s(labels: np.ndarray, runs: np.ndarray, counts: np.ndarray) -> np.n
         hits, total = counts @ (truly & predicted), counts @ truly + counts @ predicted
         means.append((2 * hits / total.clip(min=1)).sum(axis=1) / (total > 0).sum(axis=1))
     return 100 * np.mean(means, axis=0)
+
+
+def _by_recipe(results: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Where `results_table` has several settings of a method, each counts as a method."""
+    pooled = {"recipe", "seed"} <= set(results) and results.duplicated([*by, "seed"]).any()
+    return results.assign(method=results["recipe"]) if pooled else results
 
 
 def _require_one_row_a_seed(results: pd.DataFrame, by: Sequence[str]) -> None:

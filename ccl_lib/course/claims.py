@@ -2,6 +2,8 @@
 
 import math
 import os
+import sys
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +23,19 @@ def quiet_check(
 ) -> None:
     """`check` for the chapters, where the prose has made the claim: a pass prints only a tick."""
     objection = _objection(claim, found, above, below)
+    _introduce_the_ticks()
     print(f"\n{objection}\n" if objection else "✓ ", end="")
+
+
+@cache  # until the next cell starts
+def _introduce_the_ticks() -> None:
+    if shell := "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
+        print("Statements in the text that this run bears out: ", end="")
+        shell.events.register("pre_run_cell", _start_of_cell)
+
+
+def _start_of_cell(_: object) -> None:
+    _introduce_the_ticks.cache_clear()
 
 
 def _objection(claim: str, found: ArrayLike, above: float, below: float) -> str:

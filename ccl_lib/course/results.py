@@ -10,6 +10,7 @@ from ccl_lib.corpora import provenance
 from ccl_lib.course.claims import check
 from ccl_lib.engine.settings import Settings
 from ccl_lib.methods import find_method, method_names
+from ccl_lib.studies.definition import load_study, study_names
 from ccl_lib.studies.records import SHIPPED, Record, load_records, results_table
 from ccl_lib.studies.staleness import known_faults, same_tables
 from ccl_lib.support.storage import digest
@@ -48,15 +49,20 @@ def recorded(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
 
     Beside the columns of `results_table` it has `whose` ("ours" or "yours"), `study`, `scale`,
     the `record` itself, and `stale`: the faults, since corrected, that it was trained with.
-    A stale record is left out if one of these studies has made its run again.
+    A stale record is left out if one of these studies has made its run again. Your studies under
+    names of their own are included, where they train on the same corpus. The `scale` of a run on
+    fewer posts than ours says how many.
     """
-    found = [
-        (whose, study, record)
-        for whose, folder in (("ours", SHIPPED), ("yours", yours))
-        for study in studies
-        if folder is not None and any(Path(folder, study).glob("[!.]*.json"))
-        for record in load_records(study, folder)
-    ]
+    found = [("ours", study, record) for study in studies for record in _in(SHIPPED, study)]
+    our_posts = [record["posts"] for _, _, record in found]
+    folder = None if yours is None else Path(yours).expanduser()
+    if folder and not folder.is_dir():
+        raise FileNotFoundError(f"there is no folder {folder}: give the --out of your study")
+    for study in studies:
+        if study not in study_names() and not (folder and _in(folder, study)):
+            raise ValueError(f"{study!r} is not a study of the book's, or in a folder of yours")
+    if folder:
+        found += _yours(folder, studies)
     fresh = {(whose, _run_of(record)) for whose, _, record in found if not known_faults(record)}
     rows = []
     for whose, study, record in found:
@@ -65,12 +71,45 @@ def recorded(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
             continue
         about = {"whose": whose, "study": study, "record": record, "stale": faults}
         for row in results_table([record]).to_dict("records"):
-            rows.append(row | _titles(record, row["test"]) | about)
+            titles = _titles(record, row["test"])
+            del row["recipe"]  # That of one record alone says nothing.
+            if our_posts and not any(_as_many(record["posts"], one) for one in our_posts):
+                titles["scale"] += f", {record['posts']['train']:,} posts"
+            rows.append(row | titles | about)
     if not rows:
         raise FileNotFoundError(f"no records of {', '.join(studies)}: `ccl study` makes them")
     place = {title: number for number, title in enumerate(ROW_ORDER)}
     rows.sort(key=lambda row: (row["train"], place.get(row["method"], len(place))))
     return pd.DataFrame(rows)
+
+
+def _in(folder: Path, study: str) -> list[Record]:
+    return load_records(study, folder) if any((folder / study).glob("[!.]*.json")) else []
+
+
+def _yours(folder: Path, studies: tuple[str, ...]) -> list[tuple[str, str, Record]]:
+    """Those of these studies, and those of your own studies that train on the same corpora."""
+    corpora = {name for one in studies if one in study_names() for name in load_study(one).train}
+    own = sorted({path.name for path in folder.iterdir()} - {*study_names(), *studies})
+    found = {}
+    for study in (*own, *studies):
+        for record in _in(folder, study):
+            is_comparable = record["train"] in corpora and record.get("split", "test") == "test"
+            if study in studies or is_comparable:
+                # A control that two studies share counts once.
+                key = _run_of(record), record.get("code"), tuple(known_faults(record))
+                found[key] = ("yours", study, record)
+    return list(found.values())
+
+
+def _as_many(posts: dict[str, Any], ours: dict[str, Any]) -> bool:
+    shared = posts["test"].keys() & ours["test"].keys()
+    sizes = [
+        (posts["train"], ours["train"]),
+        *((posts["test"][t], ours["test"][t]) for t in shared),
+    ]
+    # Another release of a corpus differs by a few posts.
+    return all(abs(first - second) <= 0.02 * second for first, second in sizes)
 
 
 def _run_of(record: Record) -> str:

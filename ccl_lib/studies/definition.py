@@ -44,6 +44,7 @@ class Study:
     score_dev: bool = False
     adapt: bool = False
     files: dict[str, dict[str, Any]] = field(default_factory=dict)
+    control: str = ""  # the method whose scores the closing tables subtract
     folder: Path = Path()  # where the relative paths of files and methods start
 
     def __post_init__(self) -> None:
@@ -76,6 +77,14 @@ class Study:
             for seed in self.seeds_of(grid):
                 require_whole("each of a grid's seeds", seed, least=0)
                 require_choice("each of a grid's seeds", seed, *self.seeds)
+        named = [(self.settings | grid).get("method", "ccl") for grid in self.grid]
+        methods = [method for axis in named for method in as_axis(axis, "method")]
+        if self.control != "":
+            require_choice("control", self.control, *dict.fromkeys(map(str, methods)))
+
+    def control_name(self) -> str:
+        """As a record has it."""
+        return "logistic" if self.control == "auto" else self.control.rpartition(":")[2]
 
     def extras_at(self, seed: int) -> list[str]:
         """Which of `EXTRAS` a run at this seed has."""
@@ -93,7 +102,7 @@ def study_names() -> list[str]:
 def load_study(name_or_path: str | Path) -> Study:
     """A study of the book by name, or your own by its file. Raises ValueError on a bad one."""
     name = str(name_or_path)
-    path = GRIDS / f"{name}.toml" if name in study_names() else Path(name)
+    path = GRIDS / f"{name}.toml" if name in study_names() else Path(name).expanduser()
     if not path.is_file():
         raise ValueError(f"{name!r} is neither a file nor one of: {', '.join(study_names())}")
     if path.stat().st_size > MAX_BYTES:

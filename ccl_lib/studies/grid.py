@@ -11,6 +11,7 @@ from ccl_lib.baselines import BASELINES, Baseline
 from ccl_lib.classifier import CCLClassifier
 from ccl_lib.engine.method import Method
 from ccl_lib.engine.settings import Settings
+from ccl_lib.methods import find_method
 from ccl_lib.studies.definition import UNTRAINED, Study, as_axis
 from ccl_lib.studies.own import own_method
 from ccl_lib.support.storage import digest
@@ -68,6 +69,7 @@ def runs_of(study: Study) -> list[Run]:
     for grid in study.grid:
         own = {key: value for key, value in grid.items() if key != "seeds"}
         axes = {key: as_axis(value, key) for key, value in (study.settings | own).items()}
+        axes |= _option_axes(study, axes)
         grids.append((study.seeds_of(grid), axes))
     cells = sum(len(seeds) * math.prod(map(len, axes.values())) for seeds, axes in grids)
     if (count := cells * len(study.train)) > MAX_RUNS:
@@ -76,9 +78,46 @@ def runs_of(study: Study) -> list[Run]:
     runs = {}
     for seed, train, (seeds, axes) in product(study.seeds, study.train, grids):
         for values in product(*axes.values()) if seed in seeds else ():
-            run = _run(study, train, seed, dict(zip(axes, values, strict=True)))
+            arguments = dict(zip(axes, values, strict=True))
+            run = _run(study, train, seed, _with_own_options(study, arguments))
             runs[run.name] = run
     return list(runs.values())
+
+
+def _option_axes(study: Study, axes: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """Within `method_options` too, a list is an axis."""
+    tables = axes.get("method_options", [{}])
+    if not all(isinstance(table, dict) for table in tables):
+        raise ValueError(f"{study.name}: method_options must be a table, such as {{ beta = 2 }}")
+    known = set().union(*(_options_of(study, name) for name in axes.get("method", ["ccl"])))
+    if unknown := sorted({name for table in tables for name in table} - known):
+        raise ValueError(
+            f"{study.name}: no method of this grid has the option {unknown[0]!r}; choose from "
+            f"{', '.join(sorted(known)) or 'none'}"
+        )
+    each = [{name: as_axis(value, name) for name, value in table.items()} for table in tables]
+    if sum(math.prod(map(len, table.values())) for table in each) > MAX_RUNS:
+        raise ValueError(f"{study.name} has too many method_options; the limit is {MAX_RUNS:,}")
+    points = [dict(zip(t, values, strict=True)) for t in each for values in product(*t.values())]
+    return {"method_options": points}
+
+
+def _options_of(study: Study, method: Any) -> dict[str, Any]:
+    """A method's options, with their defaults."""
+    name = "logistic" if method == "auto" else str(method)
+    kind = own_method(name, study.folder)[0] if ":" in name else BASELINES.get(name)
+    return {one.name: one.default for one in fields(kind or find_method(name))}
+
+
+def _with_own_options(study: Study, arguments: dict[str, Any]) -> dict[str, Any]:
+    """An option of another method of the grid adds no runs, and "none" is None, as elsewhere."""
+    own = _options_of(study, arguments.get("method", "ccl"))
+    options = {
+        name: None if value == "none" and not isinstance(own[name], str) else value
+        for name, value in arguments["method_options"].items()
+        if name in own
+    }
+    return arguments | {"method_options": options}
 
 
 def _run(study: Study, train: str, seed: int, arguments: dict[str, Any]) -> Run:

@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -59,6 +60,8 @@ def load_records(study: str, folder: str | Path = SHIPPED) -> list[Record]:
 def results_table(records: Iterable[Record]) -> "DataFrame":
     """A row for each run and test set, with its settings and scores, for `seed_table`.
 
+    The column `recipe` is the method, with whatever settings differ among its runs.
+
     Args:
         records: what `load_records` returns.
 
@@ -68,21 +71,51 @@ def results_table(records: Iterable[Record]) -> "DataFrame":
     """
     import pandas as pd
 
+    records = list(records)
     return pd.DataFrame(
         {key: record[key] for key in ("train", "method", "seed")}
-        | {"test": test}
+        | {"test": test, "recipe": recipe}
         | scores
-        | {"dev_macro_f1": _dev_macro_f1(record)}
+        | {"dev_macro_f1": dev_macro_f1(record)}
         | {"seconds": record["seconds"]}
         | record["options"]
         | record["settings"]
         | ({"code": record["code"][:10]} if "code" in record else {})
-        for record in records
+        for record, recipe in zip(records, recipes(records), strict=True)
         for test, scores in current_scores(record).items()
     )
 
 
-def _dev_macro_f1(record: Record) -> float | None:
+def choices_of(record: Record) -> dict[str, str]:
+    """A run's settings and options, as JSON, less the seed and the device."""
+    chosen = record["settings"] | record["options"] | {"code": record.get("code", "")[:10]}
+    left_out = ("random_state", "device")
+    return {name: json.dumps(value) for name, value in chosen.items() if name not in left_out}
+
+
+def recipes(records: Sequence[Record]) -> list[str]:
+    """Each run's method, with whatever differs among that method's runs on its training corpus.
+
+    Precision counts only if it differs within one seed, since two machines may choose two.
+    """
+    values, varied = defaultdict(set), defaultdict(set)
+    for record in records:
+        method = record["train"], record["method"]
+        for name, value in choices_of(record).items():
+            key = (*method, name, record["seed"] if name == "precision" else None)
+            values[key].add(value)
+            if len(values[key]) > 1:
+                varied[method].add(name)
+
+    def recipe(record: Record) -> str:
+        names = varied[record["train"], record["method"]]
+        words = [f"{name}={value}" for name, value in choices_of(record).items() if name in names]
+        return " ".join([record["method"], *words])
+
+    return [recipe(record) for record in records]
+
+
+def dev_macro_f1(record: Record) -> float | None:
     of_best_epoch = record["log"][record["best_epoch"] - 1]["dev_macro_f1"]
     return record.get("notes", {}).get("final_dev_macro_f1", of_best_epoch)
 

@@ -1,52 +1,82 @@
-"""The table with which `ccl study` ends. It is plain text, as the machine may have no pandas."""
+"""The tables with which `ccl study` ends. They are plain, as the machine may have no pandas."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Callable
+from statistics import fmean
 
-import numpy as np
 from scipy import stats
 
 from ccl_lib.studies.grid import Run
-from ccl_lib.studies.records import Record
+from ccl_lib.studies.records import Record, choices_of, dev_macro_f1, recipes
+
+METRICS = {"macro_f1": "Macro-F1", "auroc": "AUROC", "flagged": "The percentage flagged"}
+
+Row = tuple[str, str]  # a training corpus and a recipe
+Seeds = dict[int, Record]
 
 
 def summary(runs: list[Run], records: list[Record]) -> str:
-    """A row for each method and setting, and a column for each test set."""
+    """A table for each score, with a row for each recipe and a column for each test set."""
     if not runs:
         return "No run has finished, so there is no table."
-    groups = defaultdict(list)
-    for label, record in zip(_labels(runs), records, strict=True):
-        groups[label].append(record["metrics"])
-    tests = list(records[0]["metrics"])
-    rows = [["train", "method", "seeds", *tests]]
-    for label, seeds in groups.items():
-        cells = [_cell([scores[test]["macro_f1"] for scores in seeds]) for test in tests]
-        rows.append([*label, str(len(seeds)), *cells])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    split = records[0].get("split", "test")
-    title = f"Macro-F1 on each {split} set: the mean of the seeds, and its 95% interval."
-    return "\n".join(["", title, *lines])
+    rows: dict[Row, Seeds] = defaultdict(dict)
+    for recipe, record in zip(recipes(records), records, strict=True):
+        rows[record["train"], recipe][record["seed"]] = record
+    tests, split = list(records[0]["metrics"]), records[0].get("split", "test")
+    lines = ["", f"Each cell is the mean of the seeds on a {split} set, and its 95% interval."]
+    for metric, title in METRICS.items():
+        table = [
+            [*row, *_cells(_scores(seeds, metric), len(seeds), tests)]
+            for row, seeds in rows.items()
+        ]
+        lines += ["", title, *_aligned([["train", "method", "seeds", *tests], *table])]
+    pairs = {row: _control_of(row, rows, runs[0].study.control_name()) for row in rows}
+    for metric in ("macro_f1", "auroc") if any(pairs.values()) else ():
+        table = [["train", "method", "control", "seeds", *tests]]
+        for row, control in pairs.items():
+            if control and (shared := rows[row].keys() & rows[control].keys()):
+                gaps = _gaps(rows[row], rows[control], metric)
+                table.append([*row, control[1], *_cells(gaps, len(shared), tests)])
+        lines += ["", f"{METRICS[metric]} minus the control's at the same seed", *_aligned(table)]
+    return "\n".join(lines)
 
 
-def _labels(runs: list[Run]) -> Iterator[tuple[str, str]]:
-    """Each run's training corpus and method, with whatever differs among that method's runs."""
-    choices = [asdict(run.settings) | asdict(run.method) | {"code": run.code[:10]} for run in runs]
-    seen = defaultdict(set)
-    for run, chosen in zip(runs, choices, strict=True):
-        del chosen["random_state"]
-        for name, value in chosen.items():
-            seen[run.method_name, name].add(json.dumps(value))
-    for run, chosen in zip(runs, choices, strict=True):
-        varied = [name for name in chosen if len(seen[run.method_name, name]) > 1]
-        words = [f"{name}={json.dumps(chosen[name])}" for name in varied]
-        yield run.train, " ".join([run.method_name, *words])
+def _control_of(row: Row, rows: dict[Row, Seeds], control: str) -> Row | None:
+    """Of the control's recipes, the one that shares most settings with `row`, then best on dev."""
+    first = {key: next(iter(seeds.values())) for key, seeds in rows.items()}
+    candidates = [key for key in rows if key[0] == row[0] and first[key]["method"] == control]
+
+    def fitness(key: Row) -> tuple[int, float]:
+        shared = choices_of(first[key]).items() & choices_of(first[row]).items()
+        return len(shared), fmean(dev_macro_f1(one) or 0 for one in rows[key].values())
+
+    return None if row in candidates else max(candidates, key=fitness, default=None)
+
+
+def _scores(seeds: Seeds, metric: str) -> Callable[[str], list[float]]:
+    """A score is missing where it has no meaning, as AUROC is on a test set of one class."""
+    return lambda test: [
+        score for one in seeds.values() if (score := one["metrics"][test].get(metric)) is not None
+    ]
+
+
+def _gaps(ours: Seeds, theirs: Seeds, metric: str) -> Callable[[str], list[float]]:
+    shared = sorted(ours.keys() & theirs.keys())
+    first, second = (_scores({at: one[at] for at in shared}, metric) for one in (ours, theirs))
+    return lambda test: [a - b for a, b in zip(first(test), second(test), strict=True)]
+
+
+def _cells(values_on: Callable[[str], list[float]], seeds: int, tests: list[str]) -> list[str]:
+    return [str(seeds), *(_cell(values_on(test)) for test in tests)]
 
 
 def _cell(scores: list[float]) -> str:
-    if len(scores) == 1:
-        return f"{scores[0]:.1f}"
+    if len(scores) < 2:
+        return f"{scores[0]:z.1f}" if scores else "-"
     half = stats.t.ppf(0.975, len(scores) - 1) * stats.sem(scores)
-    return f"{np.mean(scores):.1f} ± {half:.1f}"
+    return f"{fmean(scores):z.1f} ± {half:.1f}"
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

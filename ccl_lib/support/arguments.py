@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from functools import partial
 from numbers import Integral, Real
@@ -68,9 +69,22 @@ def check_fields(options: Any) -> None:
     checks = {
         name: kind.__metadata__
         for owner in reversed(type(options).__mro__)
-        for name, kind in inspect.get_annotations(owner).items()
+        for name, kind in _types_of(owner).items()
         if hasattr(kind, "__metadata__")
     }
     for field in fields(options):
         for check in filter(callable, checks.get(field.name, ())):
             check(field.name, getattr(options, field.name))
+
+
+def _types_of(owner: type) -> dict[str, Any]:
+    """`from __future__ import annotations` leaves them as strings.
+
+    A study's file is run and not imported, so only the class's `__init__` knows its names.
+    """
+    names = getattr(vars(owner).get("__init__"), "__globals__", {})
+    types = {}
+    for name, kind in inspect.get_annotations(owner).items():
+        with suppress(NameError):  # It was imported for type checkers only, so it has no check.
+            types[name] = eval(kind, names, dict(vars(owner))) if isinstance(kind, str) else kind
+    return types

@@ -9,7 +9,7 @@ from ccl_lib import CCLClassifier
 from ccl_lib.course import classifier_of, published_ablation, recorded
 from ccl_lib.course.verdicts import Claim, claims_table, verdict
 from ccl_lib.studies import best_on_dev, load_records
-from ccl_lib.studies.records import SHIPPED
+from ccl_lib.studies.records import SHIPPED, write_record
 
 LUCK = [0, 7, -7]  # shared by the runs of a seed, so pairing must cancel it
 
@@ -45,11 +45,30 @@ def test_a_readers_records_stand_beside_ours_and_are_not_pooled(tmp_path):
     for path in (tmp_path / "table2_quick").glob("*seed[1-4]*"):
         path.unlink()
     table4 = recorded("table4_quick")
-    alone = claims_table(recorded("table2_quick", yours=tmp_path / "absent"), table4)
+    alone = claims_table(recorded("table2_quick"), table4)
     both = claims_table(recorded("table2_quick", "bert", yours=tmp_path), table4)
     assert both["ours"].equals(alone["ours"])
     assert both["yours"].iloc[:5, 0].str.fullmatch(r"undecided: .* \(one run\)").all()
     assert both["yours"].iloc[5, 0] == "not run"
+
+
+def test_a_readers_study_is_found_under_any_name_and_a_sample_is_labelled(tmp_path, monkeypatch):
+    [first, second, *_] = load_records("table2_quick")
+    second["posts"]["train"] = 3000
+    elsewhere = first | {"train": "gab"}
+    for path, record in {"a/1": first, "b/1": first, "b/2": second, "b/3": elsewhere}.items():
+        write_record(tmp_path / "runs" / f"{path}.json", record)
+    for home in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(home, str(tmp_path))
+    yours = recorded("table2_quick", yours="~/runs").query("whose == 'yours' and test == 'IHC'")
+    assert sorted(yours["scale"]) == ["frozen MiniLM", "frozen MiniLM, 3,000 posts"]
+
+
+def test_a_misspelt_study_or_folder_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="'tabel2_quick' is not a study"):
+        recorded("stall", "tabel2_quick", yours=tmp_path)
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        recorded("stall", yours=tmp_path / "absent")
 
 
 def settings_of(table):

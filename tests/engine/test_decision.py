@@ -105,11 +105,38 @@ def test_an_unclear_or_impossible_request_is_named(given, message):
         decided(np.zeros((4, 3)), [*"abc"], **given)
 
 
+@pytest.mark.parametrize("least", [0.7, 0.8, 0.95])
+@pytest.mark.parametrize("seed", range(5))
+def test_no_precision_is_claimed_for_coin_tosses(least, seed):
+    random = np.random.default_rng(seed)
+    logits, coins = random.normal(size=(200, 2)), random.integers(2, size=200)
+    with pytest.raises(ValueError, match=r"rests on too few texts|no threshold"):
+        decided(logits, [0, 1], coins, precision=least)
+
+
+def test_a_precision_is_reported_with_its_counts_and_refused_on_a_few_texts():
+    def report(right):
+        logits = np.c_[np.zeros(100), -np.arange(100)]
+        goal = goal_of(np.arange(2), 100, (np.arange(100) < right) * 1, None, 1.0, None, None)
+        return DecisionRule.at_threshold("usual", [1, 1]).adapted(logits, goal).description
+
+    assert "precision of 100.0% (20 of 20; 95% interval 84 to 100)" in report(20)
+    with pytest.raises(ValueError, match=r"too few texts: it is 100.0% \(19 of 19"):
+        report(19)
+
+
+def test_shares_that_equal_texts_put_out_of_reach_are_not_called_met():
+    logits = np.repeat([[0.0, 1], [0, -1]], [70, 30], axis=0)
+    goal = goal_of(np.array(["a", "b"]), 100, None, {"b": 0.5}, None, None, None)
+    said = DecisionRule.at_threshold("usual", [1, 1]).adapted(logits, goal).description
+    assert "'a' 30 (30.0%), 'b' 70 (70.0%), which misses the shares of 50.0%, 50.0%" in said
+
+
 def test_adapting_is_in_place_saved_replaced_and_forgotten_by_fit(tiny_bert, reviews, tmp_path):
     texts, labels = reviews
     clf = CCLClassifier("ce", tiny_bert, epochs=2, threshold="balanced").fit(texts, labels)
     before = clf.predict_proba(TEXTS)
-    assert clf.adapt(texts, shares={1: 0.1}) is clf and "1 10.0%" in clf.adapted_[-1]
+    assert clf.adapt(texts, shares={1: 0.1}) is clf and "1 12 (10.0%)" in clf.adapted_[-1]
     assert clf.predict(texts).sum() == 12
     once = assert_round_trip(clf, tmp_path / "model").predict_proba(TEXTS)
     assert recall_score(labels, clf.adapt(texts, labels, min_recall=0.9).predict(texts)) >= 0.9

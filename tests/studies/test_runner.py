@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -9,18 +10,21 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from scipy.special import softmax
+from sklearn.metrics import roc_auc_score
 
-from ccl_lib.analysis.evaluation import seed_table
+from ccl_lib.analysis.evaluation import paired_differences, seed_table
 from ccl_lib.analysis.metrics import macro_f1
 from ccl_lib.baselines import BASELINES
 from ccl_lib.cli import main
 from ccl_lib.corpora import load_tables, provenance
 from ccl_lib.engine.settings import MINILM
-from ccl_lib.studies import best_on_dev, load_records, predictions_of, results_table
+from ccl_lib.studies import best_on_dev, load_records, predictions_of, results_table, scores_of
 from ccl_lib.studies.definition import load_study, study_names
 from ccl_lib.studies.execute import StopwatchStore
 from ccl_lib.studies.grid import runs_of
-from ccl_lib.studies.records import SHIPPED
+from ccl_lib.studies.records import SHIPPED, pack_scores
+from ccl_lib.studies.summary import METRICS
 from ccl_lib.support.storage import SealedFolder, cache_dir
 
 HEAD = 'train = "practice"\ntest = "practice"\nseeds = [0, 1]\ntrain_sample = 64\n'
@@ -70,6 +74,10 @@ def test_a_study_plans_then_writes_one_whole_record_a_run(tiny_bert, tmp_path, c
         assert record["versions"]["torch"] and record["hardware"]["cpu"]
         again = macro_f1(test["label"], predictions_of(record, "practice"))
         assert again == record["metrics"]["practice"]["macro_f1"]
+        logits = scores_of(record, "practice")
+        assert (logits.argmax(axis=1) == predictions_of(record, "practice")).all()
+        ranking = 100 * roc_auc_score(test["label"], logits[:, 1] - logits[:, 0])
+        assert ranking == pytest.approx(record["metrics"]["practice"]["auroc"], abs=0.05)
         assert "Monday" not in json.dumps(record)
 
 
@@ -142,6 +150,8 @@ def test_an_axis_that_a_method_ignores_adds_no_runs(tmp_path):
         (HEAD.replace('"practice"', '"soup"'), "each corpus in train"),
         (HEAD.replace("[0, 1]", "[]"), "nothing to run"),
         (HEAD + "[[grid]]\nseeds = 7", "a grid's seeds"),
+        (HEAD + 'control = "ce"', "control must be one of 'ccl'"),
+        (HEAD + "[settings]\nmethod_options = { gama = 1 }", "has the option 'gama'"),
         (HEAD + "maps = [7]", "each seed in maps"),
         (HEAD + "[settings]\nepoch = 3", "'epoch' is not a setting"),
         (HEAD + '[settings]\nmethod = "magic"', "unknown method"),
@@ -212,7 +222,7 @@ def test_a_named_study_leaves_nothing_to_what_its_encoder_declares(name):
     for grid in study.grid:
         given = study.settings | grid
         if given.get("method") not in list(BASELINES):
-            assert given.keys() >= {"max_length", "prefix", "uncased", "unit_length"}
+            assert given.keys() >= {"max_length", "prefix", "uncased", "unit_length", "tidy"}
 
 
 def test_a_grid_may_have_fewer_seeds_and_its_runs_keep_their_names(tmp_path):
@@ -234,27 +244,72 @@ def test_maps_for_some_seeds_name_each_run_as_if_all_or_none_had_them(tmp_path):
     assert first == [every[0], none[1]] and not set(every) & set(none)
 
 
-def test_auto_is_the_method_that_fit_would_choose(tiny_bert, tmp_path):
-    grids = 2 * '[[grid]]\nmethod = ["auto", "logistic"]\n' + "epochs = 1"
-    study = write_study(tmp_path, tiny_bert, grids, HEAD.replace("[0, 1]", "0"))
+def test_auto_is_the_method_that_fit_would_choose(tiny_bert, tmp_path, capsys):
+    grid, head = '[[grid]]\nmethod = ["auto", "logistic"]\n', HEAD.replace("[0, 1]", "0")
+    assert main(["study", write_study(tmp_path, tiny_bert, grid + "epochs = 1", head)]) == 1
+    assert "name a method" in capsys.readouterr().err
+    study = write_study(tmp_path, tiny_bert, grid, head)
     assert main(["study", study, "--out", str(tmp_path)]) == 0
-    network, regression = load_records("mine", tmp_path)
-    assert (network["method"], regression["method"]) == ("ccl", "logistic")
-    assert "temperature" in network["options"] and "c" in regression["notes"]
+    [regression] = load_records("mine", tmp_path)
+    assert regression["method"] == "logistic" and "c" in regression["notes"]
     assert list((cache_dir() / "features").iterdir())  # A corpus is public.
     assert main(["study", study, "--out", str(tmp_path)]) == 0
 
 
-def test_a_study_ends_with_the_table_that_seed_table_gives(tiny_bert, tmp_path, capsys):
-    study = write_study(tmp_path, tiny_bert, 'method = ["ce", "ccl"]\nepochs = 1\nk = [1, 5]')
+def test_a_study_ends_with_the_tables_that_its_records_give(tiny_bert, tmp_path, capsys):
+    settings = 'method = ["ce", "ccl"]\nepochs = 1\nk = [1, 5]'
+    study = write_study(tmp_path, tiny_bert, settings, HEAD + 'control = "ce"\n')
     for _ in range(2):  # The second time there is nothing to run.
         assert main(["study", study, "--out", str(tmp_path)]) == 0
-        lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
-        table = results_table(load_records("mine", tmp_path)).fillna({"k": 0})
-        cells = seed_table(table, rows="k")["practice"]
-        assert lines[-4:] == [
-            "train method seeds practice",
-            f"practice ce 2 {cells[0]}",
-            f"practice ccl k=1 2 {cells[1]}",
-            f"practice ccl k=5 2 {cells[5]}",
-        ]
+        printed = re.sub(" +", " ", capsys.readouterr().out)
+        table, recipes = results_table(load_records("mine", tmp_path)), ["ccl k=1", "ccl k=5"]
+        for metric, title in METRICS.items():
+            cells = seed_table(table, metric)["practice"]
+            rows = [f"practice {recipe} 2 {cells[recipe]}" for recipe in ["ce", *recipes]]
+            assert "\n".join([title, "train method seeds practice", *rows]) in printed
+        for metric in ("macro_f1", "auroc"):
+            cells = seed_table(paired_differences(table, "ce", metric), metric)["practice"]
+            assert "\n".join(f"practice {one} ce 2 {cells[one]}" for one in recipes) in printed
+
+
+def test_each_row_is_set_against_the_control_that_is_most_like_it(tiny_bert, tmp_path, capsys):
+    settings = 'method = ["ce", "scl"]\nepochs = 1\nbatch_size = [8, 16]'
+    head = HEAD.replace("[0, 1]", "0") + 'control = "ce"\n'
+    study = write_study(tmp_path, tiny_bert, settings, head)
+    assert main(["study", study, "--out", str(tmp_path)]) == 0
+    printed = re.sub(" +", " ", capsys.readouterr().out)
+    assert all(f"scl batch_size={size} ce batch_size={size} 1" in printed for size in (8, 16))
+
+
+def test_a_methods_own_option_is_an_axis_like_any_other(tmp_path):
+    settings = 'method = ["ce", "ccl_hard_negatives"]\n'
+    settings += 'method_options = { beta = [1.5, 3.0], k = [2, "none"] }'
+    runs = runs_of(load_study(write_study(tmp_path, MINILM, settings, HEAD.replace("[0, 1]", "0"))))
+    assert [run.method_name for run in runs] == ["ce", *4 * ["ccl_hard_negatives"]]
+    found = [(run.method.beta, run.method.k) for run in runs[1:]]
+    assert found == [(1.5, 2), (1.5, None), (3.0, 2), (3.0, None)]
+
+
+def test_an_option_is_checked_in_a_file_with_postponed_annotations(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from __future__ import annotations\n"
+        "from dataclasses import dataclass\n"
+        "from ccl_lib.methods.ce import CrossEntropy\n"
+        "from ccl_lib.support.arguments import Share\n"
+        "@dataclass\n"
+        "class Mine(CrossEntropy):\n"
+        "    gamma: Share = 0.5\n"
+        "    other: OnlyForTypeCheckers = 1\n"
+    )
+    settings = 'method = "mine.py:Mine"\nmethod_options = { gamma = [0.5, 2.0] }'
+    with pytest.raises(ValueError, match="gamma must be a number from 0 to 1"):
+        runs_of(load_study(write_study(tmp_path, MINILM, settings)))
+
+
+def test_scores_keep_a_tiny_lead_and_a_huge_one():
+    probabilities = softmax([[0, 1e-9, -1], [2.5, 0, -3], [0, -800, -40]], axis=1)
+    record = {"scores": {"a": pack_scores(probabilities)}, "posts": {"test": {"a": 3}}}
+    assert scores_of(record, "a").argmax(axis=1).tolist() == [1, 0, 0]
+    assert softmax(scores_of(record, "a"), axis=1) == pytest.approx(probabilities, abs=1e-3)
+    with pytest.raises(ValueError, match="not its scores"):
+        scores_of(load_records("fine_tuning")[0], "ihc")
