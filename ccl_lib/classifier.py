@@ -70,7 +70,7 @@ class CCLClassifier(
         read_whole: read a longer text in windows of `max_length`, and average their vectors.
             False cuts it. "auto" is True, unless you give `max_length`.
         tidy: undo HTML escapes and decorative letters, and put a space between a word and an
-            emoji, so that the tokenizer loses no word.
+            emoji, so that the tokenizer loses no word. A method's folds then keep reposts together.
         pooling: "cls" or "mean". If the encoder declares none, frozen features are averaged,
             and a fine-tuned encoder is read at [CLS] if it has one.
         prefix: put before every text, for an encoder that expects it (E5's "query: ").

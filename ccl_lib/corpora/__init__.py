@@ -148,7 +148,8 @@ def _without_test_posts(tables: dict[str, "DataFrame"]) -> dict[str, "DataFrame"
             continue
         tested += list(source.read(source.folder)["test"]["text"])
     for split in ("train", "dev"):
-        leaked = occurs_in(tables[split]["text"], tested)
+        # Reposts stay, so that the tables are those that stored records were made from.
+        leaked = occurs_in(tables[split]["text"], tested, reposts=False)
         tables[split] = tables[split][~leaked].reset_index(drop=True)
     return tables
 

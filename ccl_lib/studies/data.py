@@ -136,7 +136,8 @@ def load_data(study: Study, train: str, columns: Sequence[str] = ()) -> StudyDat
         if name != train and "dev" in tables[name]:
             dev, tested = tables[name]["dev"], tables[name]["test"]
             data.to_adapt[name] = _posts(
-                dev[~occurs_in(dev["text"], tested["text"])], UNLABELLED_POSTS
+                dev[~occurs_in(dev["text"], tested["text"], reposts=name in study.files)],
+                UNLABELLED_POSTS,
             )
     if study.shifted_dev:
         rows = balanced_by_term(data.dev["text"], data.dev["label"])

@@ -58,7 +58,7 @@ def comparable(text: str) -> str:
 
 
 def occurs_in(
-    texts: Iterable[str], others: Iterable[str], reposts: bool = False
+    texts: Iterable[str], others: Iterable[str], reposts: bool = True
 ) -> NDArray[np.bool_]:
     """For each of `texts`, whether a copy of it is among `others`. `reposts` count as copies."""
     key = comparable if reposts else verbatim

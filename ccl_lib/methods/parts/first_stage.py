@@ -23,7 +23,7 @@ def first_stage_predictions(task: Task, epochs: int) -> Tensor:
 def cross_fitted_predictions(task: Task, epochs: int, folds: int) -> Tensor:
     """The same, but each fold of the posts is predicted by a model trained on the others."""
     posts, logits = task.train, torch.empty(len(task.train), task.classes)
-    firsts, seed = first_copies(posts.texts), task.settings.random_state
+    firsts, seed = first_copies(posts.texts, reposts=task.settings.tidy), task.settings.random_state
     for others, fold in stratified_splits(firsts, posts.labels.numpy(), folds, seed):
         seen, unseen = posts.subset(others.tolist()), posts.subset(fold.tolist())
         logits[fold] = _train_and_predict(task, epochs, seen, unseen)
