@@ -41,13 +41,24 @@ EXERCISES: dict[str, Exercise] = {
 
 
 def check_answer(exercise: str, answer: Callable[..., Any]) -> None:
-    """Try the function `answer` on a few cases, and name its mistake if it is a known one."""
+    """Try the function `answer` on a few cases, and name its mistake if it is a known one.
+
+    Args:
+        exercise: the exercise's name, as its cell in the chapter gives it.
+        answer: your function itself, with no brackets after its name.
+    """
     require_choice("exercise", exercise, *EXERCISES)
     print(*diagnose(EXERCISES[exercise], answer), sep="\n")
 
 
 def check_prediction(guess: Any, experiment: Callable[[], float], within: float) -> None:
-    """Run `experiment` once there is a guess, and say whether the guess came `within` of it."""
+    """Run `experiment` once there is a guess, and say whether the guess came `within` of it.
+
+    Args:
+        guess: your prediction, a number. While it is None, nothing runs.
+        experiment: a function with no arguments that returns the true number.
+        within: the largest gap that counts as right.
+    """
     if getattr(guess, "ndim", None) == 0:  # A guess may be worked out with torch or NumPy.
         guess = guess.item()
     if guess is None:
@@ -64,7 +75,14 @@ def check_prediction(guess: Any, experiment: Callable[[], float], within: float)
 
 
 def train_with(exercise: str, answer: Callable[..., Any]) -> None:
-    """Train on the practice reviews with `answer` in place of the library's own version."""
+    """Train on the practice reviews with `answer` in place of the library's own version.
+
+    It prints the accuracies of both, and of plain cross-entropy. A wrong answer is not trained.
+
+    Args:
+        exercise: the exercise's name, as for `check_answer`.
+        answer: your function.
+    """
     require_choice("exercise", exercise, *YOUR_METHODS)
     if diagnose(EXERCISES[exercise], answer) == [RIGHT]:
         print("Accuracy on the practice reviews (quick scale, 3 seeds):")
