@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from os.path import expanduser
 from typing import Any
 
 from ccl_lib import __version__
@@ -33,8 +34,8 @@ def _train(commands: Any) -> None:
         type=str.lower,
         choices=["auto", *method_names()],
         metavar="NAME",
-        help="%(choices)s (default: auto, a class-balanced logistic regression; or ccl, if "
-        "--layers, --epochs or --augmentation is given)",
+        help="%(choices)s (default: auto, a class-balanced logistic regression, which takes no "
+        "--layers, --epochs or --augmentation)",
     )
     parser.add_argument(
         "--remove",
@@ -65,7 +66,7 @@ def _train(commands: Any) -> None:
     parser.add_argument("--epochs", **count, help="default: to suit the file's size")
 
     texts = parser.add_argument_group("how texts are read (default: as the encoder declares)")
-    texts.add_argument("--max-length", **count, help="tokens read of a text")
+    texts.add_argument("--max-length", **count, help="cut each text at this many tokens")
     pooling = "a text's vector is that of its first token, or the mean of all"
     texts.add_argument("--pooling", default="auto", choices=["auto", "cls", "mean"], help=pooling)
     prefix = "put before every text, as in 'query: '"
@@ -84,7 +85,7 @@ def _predict(commands: Any) -> None:
     purpose = "add a saved model's predictions to a file of texts"
     example = "model new.csv --text review --out predictions.csv"
     parser = _command(commands, own_data.predict, purpose, example, _model, _file, _int8)
-    _out(parser, "FILE.csv", "the file to write: the input's columns, and the predictions")
+    _out(parser, "FILE", "a .csv or .xlsx file to write: the input's columns, and the predictions")
 
 
 def _evaluate(commands: Any) -> None:
@@ -195,7 +196,8 @@ def _labels(
     parser.add_argument("--drop-empty", action="store_true", help="skip rows with no text or label")
     renames = (
         "rename labels while reading, as in 0=bad,1=bad,2=good. With nothing after its =, a "
-        "label's rows are left out. For a label with a minus, write --label-map=-1=bad."
+        "label's rows are left out. For a label with a minus, write --label-map=-1=bad. A model "
+        "remembers its map and cut-off, and either flag replaces both."
     )
     _pairs(parser, "--label-map", "OLD=NEW", renames)
     scores = "the labels are scores: read X or more as 1, and the rest as 0"
@@ -204,7 +206,7 @@ def _labels(
 
 def _learning(parser: ArgumentParser) -> None:
     encoder = "a Hugging Face model or its folder (default: %(default)s, for English)"
-    parser.add_argument("--encoder", default=MINILM, metavar="NAME", help=encoder)
+    parser.add_argument("--encoder", default=MINILM, type=expanduser, metavar="NAME", help=encoder)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
 
 

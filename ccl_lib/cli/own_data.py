@@ -8,14 +8,17 @@ from typing import Any
 
 from ccl_lib.own_data.labelled import Labelled, read_labelled, with_classes
 from ccl_lib.own_data.labels import label_key, number, require_learnable
-from ccl_lib.own_data.predictions import UNREADABLE, on_probabilities, predict_file
+from ccl_lib.own_data.predictions import ENDINGS, not_read_whole, on_probabilities, predict_file
+from ccl_lib.own_data.reversal import on_reversal
 from ccl_lib.own_data.table import Table, in_rows
-from ccl_lib.support.storage import require_new_file, require_writable
+from ccl_lib.support.storage import require_new_file, require_writable, user_path
 
 CASES: dict[str, Any] = {"auto": "auto", "yes": True, "no": False, "lower": "lower"}
+ROWS_TO_RANK = 2000  # enough to show that labels are reversed
 
 
 def train(arguments: Namespace) -> None:
+    _require_a_method(arguments)
     out, roles = _free_folder(arguments), dict(arguments.column)
     data = _read(arguments, columns=list(roles.values()))
     say(*data.notes)
@@ -39,17 +42,18 @@ def train(arguments: Namespace) -> None:
     columns: Any = {role: data.columns[name] for role, name in roles.items() if role in used}
     with remembering_features():
         classifier.fit(data.texts, data.labels, **columns)
+        _remember_labels(classifier, arguments)
         classifier.save(out, overwrite=arguments.overwrite)
         say(*(f"Used {choice}." for choice in classifier.adapted_ + classifier.fallbacks_))
-        cut, limit = classifier.count_truncated(data.texts), classifier.encoder_.token_limit
-        say(f"Texts truncated to {limit} tokens (--max-length): {cut:,}.")
+        _say_what_is_not_read(classifier, data.texts, data.rows)
         say(*on_probabilities(classifier))
         print(f"Saved to {out}.", flush=True)
-        print(held_out_scores(classifier, data.texts, data.labels, columns).summary())
+        with classifier.in_bulk():
+            print(held_out_scores(classifier, data.texts, data.labels, columns).summary())
 
 
 def predict(arguments: Namespace) -> None:
-    require_new_file(Path(arguments.out).expanduser(), ".csv", arguments.overwrite, arguments.file)
+    require_new_file(user_path(arguments.out), ENDINGS, arguments.overwrite, arguments.file)
     _, text = _open_texts(arguments)
     options = _named(arguments, "out encoding sheet header overwrite")
     *notes, done = predict_file(_load(arguments), arguments.file, text=text, **options)
@@ -58,16 +62,16 @@ def predict(arguments: Namespace) -> None:
 
 
 def evaluate(arguments: Namespace) -> None:
-    data = _read(arguments, group=arguments.group)
-    say(*data.notes)
+    classifier, data = _load_and_read(arguments, group=arguments.group)
 
     from ccl_lib.auditing.scores import evaluate_model
 
-    classifier = _load(arguments)
     with classifier.in_bulk():
-        scores = evaluate_model(classifier, data)
+        scores, reversal = evaluate_model(classifier, data), _on_reversal(classifier, data)
     _say_what_is_not_read(classifier, data.texts, data.rows)
-    print(scores)
+    print(scores, flush=True)
+    if reversal:
+        say(reversal)
 
 
 def adapt(arguments: Namespace) -> None:
@@ -75,37 +79,39 @@ def adapt(arguments: Namespace) -> None:
     _require_a_goal(arguments)
     if arguments.label is None:
         texts, rows = _texts_and_rows(arguments)
+        classifier = _load(arguments)
     else:
-        data = _read(arguments)
+        classifier, data = _load_and_read(arguments)
         texts, rows = data.texts, data.rows
-        say(*data.notes)
 
-    classifier = _load(arguments)
     classes = classifier.classes_.tolist()
     with classifier.in_bulk():
+        if data and (reversal := _on_reversal(classifier, data)):
+            raise ValueError(f"{reversal} Adapting can mend neither.")
         classifier.adapt(
             texts,
-            with_classes(data, classes).labels if data else None,
+            data.labels if data else None,
             shares=_shares(arguments.shares, classes) or None,
             positive=arguments.positive and _class_named(arguments.positive, classes),
             **_named(arguments, "min_precision min_recall"),
         )
     _say_what_is_not_read(classifier, texts, rows)
+    _remember_labels(classifier, arguments)
     classifier.save(out, overwrite=arguments.overwrite)
     print(f"Saved to {out}, with {classifier.adapted_[-1]}.")
 
 
 def export(arguments: Namespace) -> None:
-    require_writable(Path(arguments.out).expanduser())
-    _load(arguments).export(arguments.out)
+    require_writable(out := user_path(arguments.out))
+    _load(arguments).export(out)
     print(
-        f"Exported to {arguments.out}. SentenceTransformer({arguments.out!r}).encode(texts) gives "
+        f"Exported to {out}. SentenceTransformer({str(out)!r}).encode(texts) gives "
         "a logit for each label of its labels.json, and the largest is the prediction."
     )
 
 
 def audit(arguments: Namespace) -> None:
-    require_new_file(out := Path(arguments.out).expanduser(), ".html", arguments.overwrite)
+    require_new_file(out := user_path(arguments.out), ".html", arguments.overwrite)
     data, other = _read(arguments, group=arguments.group), None
     if arguments.other is not None:
         changes = {
@@ -142,12 +148,38 @@ def _read(arguments: Namespace, **changes: Any) -> Labelled:
     return read_labelled(**options | changes)
 
 
-def _open_texts(arguments: Namespace) -> tuple[Table, str]:
-    """A table that needs no labels, and the name of its column of texts."""
+def _load_and_read(arguments: Namespace, **changes: Any) -> tuple[Any, Labelled]:
+    """A saved model, and a file whose labels are read and spelled as that model's are."""
+    _open(arguments, [arguments.text, arguments.label])  # A bad file is named before torch loads.
+    classifier = _load(arguments)
+    data = _read(arguments, model=classifier, **changes)
+    say(*data.notes)
+    return classifier, with_classes(data, classifier.classes_.tolist())
+
+
+def _remember_labels(classifier: Any, arguments: Namespace) -> None:
+    """A map or a cut-off that is given replaces both of the model's."""
+    if arguments.label_map or arguments.cutoff is not None:
+        classifier.label_map_ = dict(arguments.label_map) or None
+        classifier.cutoff_ = arguments.cutoff
+
+
+def _on_reversal(classifier: Any, data: Labelled) -> str | None:
+    some = slice(None, None, 1 + len(data.texts) // ROWS_TO_RANK)
+    chances = classifier.predict_proba(data.texts[some])
+    return on_reversal(data.labels[some], chances, classifier.classes_.tolist())
+
+
+def _open(arguments: Namespace, columns: list[str]) -> Table:
     from ccl_lib.own_data.formats import open_table
 
+    return open_table(arguments.file, columns, **_named(arguments, "encoding sheet header"))
+
+
+def _open_texts(arguments: Namespace) -> tuple[Table, str]:
+    """A table that needs no labels, and the name of its column of texts."""
     text = "1" if arguments.text == "text" and not arguments.header else arguments.text
-    table = open_table(arguments.file, [text], **_named(arguments, "encoding sheet header"))
+    table = _open(arguments, [text])
     table.position(arguments.text if table.columns[1:] else text)  # Of several, it must be named.
     return table, text
 
@@ -167,7 +199,7 @@ def _texts_and_rows(arguments: Namespace) -> tuple[list[str], list[int]]:
 def _free_folder(arguments: Namespace) -> Path:
     from ccl_lib.saving.folder import require_free
 
-    require_free(out := Path(arguments.out).expanduser(), arguments.overwrite)
+    require_free(out := user_path(arguments.out), arguments.overwrite)
     require_writable(out)
     return out
 
@@ -180,10 +212,23 @@ def _load(arguments: Namespace) -> Any:
 
 
 def _say_what_is_not_read(classifier: Any, texts: list[str], rows: list[int]) -> None:
-    if unknown := [rows[at] for at in classifier.unreadable(texts)]:
-        say(UNREADABLE.format(in_rows(unknown)))
-    limit, cut = classifier.encoder_.token_limit, classifier.count_truncated(texts)
-    say(f"Texts truncated to {limit} tokens: {cut:,}.")
+    for note, places in not_read_whole(classifier, texts).items():
+        if places:
+            say(note.format(in_rows([rows[at] for at in places])))
+
+
+def _require_a_method(arguments: Namespace) -> None:
+    """`fit` checks this too, but in Python's words, and after the file has been read."""
+    for flag, idle in {
+        "layers": ("auto", 0),
+        "epochs": ("auto",),
+        "augmentation": ("auto",),
+    }.items():
+        if arguments.method == "auto" and getattr(arguments, flag) not in idle:
+            raise ValueError(
+                f"--{flag} is for a network, and with no --method the model is a logistic "
+                "regression: name one, such as --method ce_balanced or --method ccl"
+            )
 
 
 def _require_a_goal(arguments: Namespace) -> None:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from ccl_lib.corpora.catalogue import PLATFORMS, SOURCES
 from ccl_lib.corpora.download import fetch, is_present
-from ccl_lib.corpora.source import CorpusError, Source
+from ccl_lib.corpora.reading import read
+from ccl_lib.corpora.source import NOTE_FILE, CorpusError, Source
 from ccl_lib.support import caching
 from ccl_lib.support.storage import digest, file_digest
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CORPUS_NAMES",
+    "NOTE_FILE",
     "PLATFORMS",
     "CorpusError",
     "is_available",
@@ -24,7 +26,6 @@ __all__ = [
 ]
 
 CORPUS_NAMES = (*SOURCES, "practice")
-NOTE_FILE = "STAND_IN.txt"
 COLUMNS_THAT_TRAIN = ["text", "label", "implication", "target", "rationale", "text_pair", "score"]
 COLUMNS_THAT_TRAIN += ["title", "question", "document", "gain"]
 
@@ -82,7 +83,7 @@ def _read(name: str, options: dict[str, Any]) -> dict[str, "DataFrame"]:
     if options:
         raise ValueError(f"only 'practice' takes options, got {sorted(options)} for {name!r}")
     fetch(source)
-    tables = source.read(source.folder)
+    tables = read(source, source.folder)
     if problem := source.size_problem(tables):
         warnings.warn(f"{problem}: results will not match the book's", stacklevel=2)
     return _without_test_posts(tables) if name in PLATFORMS else tables
@@ -146,7 +147,7 @@ def _without_test_posts(tables: dict[str, "DataFrame"]) -> dict[str, "DataFrame"
         except CorpusError as error:  # One publisher's refusal should not stop the other three.
             warnings.warn(f"test posts of {source.name} were not removed: {error}", stacklevel=3)
             continue
-        tested += list(source.read(source.folder)["test"]["text"])
+        tested += list(read(source, source.folder)["test"]["text"])
     for split in ("train", "dev"):
         # Reposts stay, so that the tables are those that stored records were made from.
         leaked = occurs_in(tables[split]["text"], tested, reposts=False)

@@ -42,9 +42,18 @@ _BANKING77 = {
     "train.csv": "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b",
     "test.csv": "d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d",
 }
+_CRANFIELD = {
+    "cran.all.1400": "b234544b6ceccd131520df4a3cb6d42aee6576eb577933d047e722bbfe7b0b09",
+    "cran.qry": "99578ceb88941ef89c14faf7c63c23776a376d8fba319b990f01d0c601d8b03f",
+    "cranqrel": "92e54b58dac0b980152178f350d892fae66c8a239b8a11715b835fb8d2f6bc0e",
+}
 
 # One study: none of the four trains on a post that is in the test split of any.
 PLATFORMS = ("gab", "reddit", "twitter", "youtube")
+
+
+def _splits(train: int, dev: int, test: int) -> dict[str, int]:
+    return {"train": train, "dev": dev, "test": test}
 
 
 def _on_github(repository: str, folder: str, checksums: dict[str, str]) -> tuple[Download, ...]:
@@ -56,6 +65,7 @@ def _on_github(repository: str, folder: str, checksums: dict[str, str]) -> tuple
 _ALL = (
     Source(
         name="ihc",
+        rows=_splits(11199, 3733, 3734),
         folder_name="ihc",
         credit="Implicit Hate Corpus (ElSherief et al. 2021)",
         licence="CC BY 4.0",
@@ -65,7 +75,7 @@ _ALL = (
             Download(
                 "https://www.dropbox.com/s/p1ctnsg3xlnupwr/implicit-hate-corpus.zip?dl=1",
                 "implicit-hate-corpus.zip",
-                sha256=None,  # The publisher has changed it before, so `sizes` guards it.
+                sha256=None,  # The publisher has changed it before, so its counts guard it.
             ),
         ),
         members=(
@@ -75,10 +85,11 @@ _ALL = (
             "implicit_hate_v1_stg3.tsv",
             "implicit_hate_v1_stg3_posts.tsv",
         ),
-        sizes={"train": (11199, 3280), "dev": (3733, 1108), "test": (3734, 1072)},
+        positives=_splits(3280, 1108, 1072),
     ),
     Source(
         name="sbic",
+        rows=_splits(35424, 4666, 4691),
         folder_name="sbic",
         credit="Social Bias Inference Corpus v2 (Sap et al. 2020)",
         licence="CC BY 4.0",
@@ -93,6 +104,7 @@ _ALL = (
     ),
     Source(
         name="dynahate",
+        rows=_splits(32872, 4100, 4120),
         folder_name="dynahate",
         credit="Dynamically Generated Hate Speech Dataset (Vidgen et al. 2021)",
         licence="CC BY 4.0, according to the publisher's README",
@@ -105,6 +117,7 @@ _ALL = (
     ),
     Source(
         name="hatecheck",
+        rows={"test": 3728},
         folder_name="hatecheck",
         credit="HateCheck (Röttger et al. 2021)",
         licence="CC BY 4.0",
@@ -115,6 +128,7 @@ _ALL = (
     ),
     Source(
         name="sentences",
+        rows=_splits(2000, 400, 583),
         folder_name="sentiment_sentences",
         credit="Sentiment Labelled Sentences (Kotzias et al. 2015)",
         licence="CC BY 4.0",
@@ -129,6 +143,7 @@ _ALL = (
     ),
     Source(
         name="imdb_pairs",
+        rows=_splits(3414, 490, 976),
         folder_name="sentiment_cad",
         credit="Counterfactually augmented IMDb reviews (Kaushik et al. 2020)",
         licence="Apache-2.0",
@@ -141,6 +156,7 @@ _ALL = (
     *(
         Source(
             name=corpus,
+            rows=rows,
             folder_name="stsb",
             credit=f"STS Benchmark (Cer et al. 2017), as {how} in stsb-multi-mt",
             licence="CC BY-SA 4.0 for the scores; each source of texts has its own terms",
@@ -148,13 +164,14 @@ _ALL = (
                 "PhilipMay/stsb-multi-mt", "30de0dec4ee199b7f42351d3f1a0b19592955385/data", files
             ),
         )
-        for corpus, how, files in [
-            ("stsb", "republished", _STSB),
-            ("stsb_en_de", "machine-translated", _STSB | _STSB_GERMAN),
+        for corpus, how, files, rows in [
+            ("stsb", "republished", _STSB, _splits(5749, 1500, 1379)),
+            ("stsb_en_de", "machine-translated", _STSB | _STSB_GERMAN, _splits(9929, 2803, 2513)),
         ]
     ),
     Source(
         name="cranfield",
+        rows={"documents": 1400, "questions": 225, "judgements": 1612},
         folder_name="cranfield",
         credit="The Cranfield collection (Cleverdon 1967), from the University of Glasgow",
         licence="none is stated, so do not pass the files on",
@@ -162,14 +179,15 @@ _ALL = (
             Download(
                 "http://ir.dcs.gla.ac.uk/resources/test_collections/cran/cran.tar.gz",
                 "cran.tar.gz",
-                sha256=None,  # None is published, so `sizes` guards it.
+                sha256=None,  # None is published, so those of its members guard it.
             ),
         ),
-        members=("cran.all.1400", "cran.qry", "cranqrel"),
-        sizes={"documents": (1400, 0), "questions": (225, 0), "judgements": (1612, 0)},
+        members=tuple(_CRANFIELD),
+        member_checksums=_CRANFIELD,
     ),
     Source(
         name="banking77",
+        rows=_splits(9003, 1000, 3080),
         folder_name="banking77",
         credit="Banking77 (Casanueva et al. 2020)",
         licence="CC BY 4.0",
@@ -182,6 +200,7 @@ _ALL = (
     *(
         Source(
             name=platform,
+            rows=rows,
             folder_name="hatexplain",
             credit="HateXplain (Mathew et al. 2021)",
             licence="MIT; CC BY 4.0 according to its dataset card",
@@ -191,10 +210,14 @@ _ALL = (
                 _HATEXPLAIN,
             ),
         )
-        for platform in ("gab", "twitter")
+        for platform, rows in [
+            ("gab", _splits(8377, 1010, 1036)),
+            ("twitter", _splits(7006, 912, 888)),
+        ]
     ),
     Source(
         name="reddit",
+        rows=_splits(13584, 4526, 5307),
         folder_name="reddit",
         credit="Contextual Abuse Dataset v1.1 (Vidgen et al. 2021)",
         licence="CC BY 4.0",
@@ -209,6 +232,7 @@ _ALL = (
     ),
     Source(
         name="youtube",
+        rows=_splits(2093, 450, 419),
         folder_name="youtube",
         credit="ISHate (Ocampo et al. 2023)",
         licence="Boost Software License 1.0",

@@ -1,5 +1,7 @@
 """Getting a publisher's files. Nothing reaches the corpus's folder until all of it checks out."""
 
+import gzip
+import hashlib
 import os
 import sys
 import tarfile
@@ -9,8 +11,9 @@ import zlib
 from pathlib import Path, PurePosixPath
 
 from ccl_lib import __version__
+from ccl_lib.corpora.reading import read
 from ccl_lib.corpora.source import CorpusError, Download, Source
-from ccl_lib.support.storage import file_digest, write_atomically
+from ccl_lib.support.storage import NO_ROOM, file_digest, require_writable, write_atomically
 
 # Zenodo refuses Python's default name, and asks each client for its own.
 USER_AGENT = f"ccl_lib/{__version__} (corpus downloads for a course book)"
@@ -34,10 +37,16 @@ def fetch(source: Source) -> None:
             continue
         by_hand = source.folder / item.name
         try:
+            require_writable(by_hand)
             files = _unpack(by_hand, source.files) if by_hand.exists() else _download(source, item)
             for name in wanted:
                 write_atomically(source.folder / name, files[name])
-        except (CorpusError, OSError) as error:
+        except OSError as error:  # A transfer's errors are CorpusErrors by now.
+            raise CorpusError(
+                f"could not store {source.name}: {error}\nMake room, or set CCL_DATA_DIR or "
+                "CCL_CACHE_DIR to a folder that can be written"
+            ) from error
+        except CorpusError as error:
             advice = f"Download it from {item.url}"
             if isinstance(error, MovedError):
                 advice = f"Look for it where {source.credit} is now published,"
@@ -67,6 +76,8 @@ def _download(source: Source, item: Download) -> dict[str, bytes]:
                 item.url, str(path), None
             )
         except OSError as error:
+            if error.errno in NO_ROOM:
+                raise
             status = getattr(getattr(error, "response", None), "status_code", None)
             if status in (404, 410):
                 raise MovedError(f"it is no longer at {item.url} (HTTP {status})") from error
@@ -79,10 +90,13 @@ def _download(source: Source, item: Download) -> dict[str, bytes]:
         if item.sha256 is not None and file_digest(path) != item.sha256:
             raise CorpusError(f"its checksum is {file_digest(path)}, not {item.sha256}")
         files = _unpack(path, source.files) if item.is_archive else {item.name: content}
-        if source.sizes:
+        for name, known in source.member_checksums.items():
+            if (found := hashlib.sha256(files[name]).hexdigest()) != known:
+                raise CorpusError(f"the checksum of its {name} is {found}, not {known}")
+        if source.positives:
             for name in files:
                 write_atomically(Path(scratch, name), files[name])
-            if problem := source.size_problem(source.read(Path(scratch))):
+            if problem := source.size_problem(read(source, Path(scratch))):
                 raise CorpusError(problem)
         return files
 
@@ -102,7 +116,7 @@ def _unpack(archive: Path, names: tuple[str, ...]) -> dict[str, bytes]:
                     name = PurePosixPath(entry.name).name
                     if name in names and (file := tarred.extractfile(entry)):
                         files[name] = file.read()
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
+    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, gzip.BadGzipFile) as error:
         raise CorpusError("it is not a complete archive") from error
     if absent := sorted(set(names) - set(files)):
         raise CorpusError(f"the archive lacks {', '.join(absent)}")

@@ -9,6 +9,10 @@ from ccl_lib.support.storage import data_dir
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+NOTE_FILE = (
+    "STAND_IN.txt"  # In a corpus's folder, it declares that the files are not the real ones.
+)
+
 
 class CorpusError(Exception):
     """A corpus cannot be had or read."""
@@ -32,10 +36,13 @@ class Source:
     credit: str
     licence: str
     downloads: tuple[Download, ...]
+    rows: dict[str, int]  # in each split, in the smallest release that is known
     members: tuple[str, ...] = ()  # those of an archive that the reader needs
     request: str = ""
     older_versions: dict[str, str] = field(default_factory=dict)  # accepted in a file's place
-    sizes: dict[str, tuple[int, int]] = field(default_factory=dict)  # rows, and those labelled 1
+    # Where an archive has no checksum, one of these guards it:
+    member_checksums: dict[str, str] = field(default_factory=dict)
+    positives: dict[str, int] = field(default_factory=dict)  # the rows labelled 1 in each split
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -53,15 +60,10 @@ class Source:
             paths.append(older if older.exists() and not path.exists() else path)
         return paths
 
-    def read(self, folder: Path) -> dict[str, "DataFrame"]:
-        from ccl_lib.corpora import platform_readers, readers
-
-        reader = (vars(readers) | vars(platform_readers))[f"read_{self.name}"]
-        tables = reader(*self.find(folder))
-        return {split: table.reset_index(drop=True) for split, table in tables.items()}
-
     def size_problem(self, tables: dict[str, "DataFrame"]) -> str | None:
-        found = {split: (len(rows), sum(rows.get("label", []))) for split, rows in tables.items()}
-        if self.sizes and found != self.sizes:
-            return f"{self.name} should have (rows, labelled 1) = {self.sizes}, but has {found}"
-        return None
+        if not self.positives:
+            return None
+        known = {split: (self.rows[split], count) for split, count in self.positives.items()}
+        found = {split: (len(rows), int(rows["label"].sum())) for split, rows in tables.items()}
+        problem = f"{self.name} should have (rows, labelled 1) = {known}, but has {found}"
+        return None if found == known else problem

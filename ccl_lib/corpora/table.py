@@ -18,6 +18,8 @@ def read_table(path: Path, columns: list[str], **options: Any) -> pd.DataFrame:
     try:
         layout = {} if "names" in options else _layout(path, columns)
         table = pd.read_csv(path, dtype=str, keep_default_na=False, **layout | options)
+        if _ends_in_mid_row(path, table):
+            raise ValueError("it ends in mid-row")
         table = table.rename(columns=_plain)[[_plain(name) for name in columns]]
         table.columns = columns
         if options.get("skip_blank_lines", True):
@@ -30,6 +32,12 @@ def read_table(path: Path, columns: list[str], **options: Any) -> pd.DataFrame:
             "Put the publisher's file there unchanged, or delete it to have it downloaded."
         ) from error
     return table.copy()
+
+
+def _ends_in_mid_row(path: Path, table: pd.DataFrame) -> bool:
+    """pandas pads a short row, so its last cell is empty though the file does not end as if so."""
+    is_padded = (table.iloc[-1:, -1].fillna("") == "").any()
+    return is_padded and not path.read_bytes().endswith((b"\n", b"\r", b",", b";", b"\t", b'""'))
 
 
 def _layout(path: Path, columns: list[str]) -> dict[str, Any]:

@@ -9,11 +9,22 @@ from typing import Any
 
 import pandas as pd
 
+from ccl_lib.own_data.delimited import open_delimited
 from ccl_lib.own_data.guesses import is_table
 from ccl_lib.own_data.json_files import open_json
-from ccl_lib.own_data.table import CHUNK_ROWS, Table, rows_of
-from ccl_lib.own_data.text_files import open_delimited, open_lines, read_head
+from ccl_lib.own_data.table import Table, rows_of
+from ccl_lib.own_data.text_files import open_lines, read_head
 from ccl_lib.own_data.workbooks import damage_named, open_workbook
+from ccl_lib.support.storage import user_path
+
+CHUNK_ROWS = 1024
+# How a binary format begins, the endings that its name may have, and what to say if it has another.
+SIGNATURES = {
+    b"PK\x03\x04": (".xlsx .xlsm", "a workbook or a zip archive: save it as .xlsx, or unpack it"),
+    b"\xd0\xcf\x11\xe0": ("", "an old or locked workbook: save it as .xlsx, with no password"),
+    b"PAR1\x15": (".parquet .pq", "a Parquet file: end its name in .parquet"),
+    b"\x1f\x8b": (".gz", "gzipped: add .gz to its name"),
+}
 
 
 def open_table(
@@ -32,13 +43,14 @@ def open_table(
         return Table("the table", list(map(str, frame.columns)), lambda: rows_of(frame))
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"expected a file's path or a pandas table, got {type(source).__name__}")
-    path = Path(source).expanduser()
+    path = user_path(source)
     if not path.is_file():
         raise FileNotFoundError(f"{path} is {'not a file' if path.exists() else 'not there'}")
     try:
         "".encode(encoding := codecs.lookup(encoding).name)
     except LookupError as error:
         raise ValueError(f"--encoding {encoding!r} is unknown: try cp1252 or utf-16") from error
+    _require_true_ending(path)
     match Path(path.name.lower().removesuffix(".gz")).suffix, path.suffix.lower() == ".gz":
         case ".txt", _ if list(wanted) in (["text"], ["1"]) and not is_table(
             read_head(path, encoding), wanted[0], header
@@ -55,6 +67,16 @@ def open_table(
     raise ValueError(
         f"{path} must be a .csv, .tsv, .json, .jsonl, .parquet or .xlsx file: save it as one"
     )
+
+
+def _require_true_ending(path: Path) -> None:
+    with path.open("rb") as file:
+        start = file.read(8)
+    if not start:
+        raise ValueError(f"{path} is empty")
+    for signature, (endings, what) in SIGNATURES.items():
+        if start.startswith(signature) and path.suffix.lower() not in endings.split():
+            raise ValueError(f"{path} is {what}")
 
 
 def _open_parquet(path: Path) -> Table:

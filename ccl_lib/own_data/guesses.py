@@ -1,4 +1,7 @@
-"""Every guess about a file's layout: its separator, its title rows, and its stray quotes."""
+"""The two guesses about a table's layout: which character separates cells, and where the header is.
+
+Both are made from the head of the file. `misfits.py` then checks the rows against them.
+"""
 
 import csv
 import io
@@ -6,9 +9,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from ccl_lib.own_data.table import MAX_CHARACTERS, in_rows, missing_columns, numbered_columns, plain
+from ccl_lib.own_data.table import (
+    MAX_CHARACTERS,
+    as_name,
+    in_rows,
+    missing_columns,
+    numbered_columns,
+    plain,
+)
 
 SEPARATORS = ",\t;|"
 NO_SEPARATOR = "\x1f"  # for a file of one column, whose texts may hold any of the above
@@ -16,36 +26,44 @@ HEAD_CHARACTERS = 200_000
 TITLE_ROWS = 50  # The header must be among these,
 HEAD_ROWS = 200  # and these show whether it is one.
 
+Row = Sequence[str]
 Head = list[list[str]]
 
 
 @dataclass
 class Layout:
-    """`header_row` counts from 1, and is 0 if there is none. `dialect` is for `read_csv`."""
-
-    header_row: int
+    header_row: int  # counted from 1; 0 if there is none
     columns: list[str]
-    dialect: dict[str, Any]
-    may_be_unquoted: bool  # Many programs write tab-separated files with no quoting at all.
+    separator: str
+    spaced: bool  # whether a space follows every separator
+    first_rows: Head  # those under the header
+
+    @property
+    def dialect(self) -> dict[str, Any]:
+        """For `csv.reader` or `pandas.read_csv`."""
+        return {"delimiter": self.separator, "skipinitialspace": self.spaced}
 
 
 def guess_layout(name: str, head: str, wanted: Sequence[str], header: bool = True) -> Layout:
     """The layout of a delimited file that begins with `head`."""
     if not header:
         return _without_header(head)
-    readings = {separator: _split(head, separator) for separator in SEPARATORS}
-    found = [
-        (row, -len(rows[row - 1]), separator)
+    readings = {separator: split(head, separator) for separator in SEPARATORS}
+    headers = {
+        separator: (at, rows[at - 1])
         for separator, rows in readings.items()
-        if (row := header_row(rows, wanted))
-    ]
-    if not found:
+        if (at := header_row(rows, wanted))
+    }
+    if not headers:
         raise no_header(name, wanted, list(readings.values()))
-    row, _, separator = min(found)
-    columns = readings[separator][row - 1]
-    spaced = len(columns) > 1 and all(cell.startswith(" ") for cell in columns[1:] if cell)
-    columns = _split(head, separator, spaced)[row - 1] if spaced else columns
-    return _layout(head, row, columns, separator if columns[1:] else NO_SEPARATOR, spaced)
+    # The separator that finds the earliest header wins, and then the one that finds the widest.
+    separator = min(headers, key=lambda one: (headers[one][0], -len(headers[one][1])))
+    at, columns = headers[separator]
+    if len(columns) == 1:
+        return Layout(at, columns, NO_SEPARATOR, False, split(head, NO_SEPARATOR)[at:])
+    spaced = _are_spaced(columns[1:])
+    rows = split(head, separator, spaced)
+    return Layout(at, rows[at - 1], separator, spaced, rows[at:])
 
 
 def header_row(rows: Head, wanted: Sequence[str]) -> int:
@@ -53,94 +71,99 @@ def header_row(rows: Head, wanted: Sequence[str]) -> int:
     at = _naming_row(rows, wanted)
     if at <= 1:
         return at
-    above, header, below = rows[: at - 1], rows[at - 1], rows[at:]
-    # A title is narrower than its table. Any other row may be data, or the real header.
-    wide = [row for row in above if _width(row) >= _width(header) and _filled(row) > 1]
+    above = [row for row in rows[: at - 1] if not _is_comment(row)]
+    header, below = rows[at - 1], rows[at:]
+    data = [row for row in below if filled(row) and _names(row) != _names(header)]
     place = _names(header).index(plain(wanted[-1]))
-    data = [row for row in below if _filled(row) and _names(row) != _names(header)]
-    values = {plain(row[place]) for row in data if row[place:]} - {""}
+    values = {plain(row[place]) for row in data if len(row) > place} - {""}
+
+    # A title is narrower than its table. A row as wide may be data, or the real header.
+    wide = [row for row in above if width(row) >= width(header) and len(filled(row)) > 1]
     if any(plain(row[place]) in values for row in wide):
         return 0
     if len(wanted) > 1:  # Two names side by side are no accident.
         return at
-    unsplit = sum(len(row) == 1 for row in data) >= len(data) / 2
-    if plain(header[place]) in values or (header[1:] and unsplit):
-        return 0  # The name is a value of its column, or a word between a text's commas.
-    set_apart = not _filled(above[-1]) and all(map(_filled, below[:3]))
-    like_a_list = _filled(header) == 1 and sum(map(_filled, above)) > 1
-    return at if set_apart or not (wide or like_a_list) else 0
+
+    # One name can be: it may be a value of its column, or a word between a text's commas.
+    is_a_value = plain(header[place]) in values
+    is_in_a_text = len(header) > 1 and sum(len(row) == 1 for row in data) >= len(data) / 2
+    if is_a_value or is_in_a_text:
+        return 0
+    is_set_apart = not filled(rows[at - 2]) and all(map(filled, below[:3]))
+    is_in_a_list = len(filled(header)) == 1 and sum(len(filled(row)) for row in above) > 1
+    return at if is_set_apart or not (wide or is_in_a_list) else 0
 
 
 def no_header(name: str, wanted: Sequence[str], readings: list[Head]) -> ValueError:
     """The error for a file in which `header_row` found none. It lists the likeliest row."""
-    names, advice = set(map(plain, wanted)), ""
-    rows = [(at, row) for one in readings for at, row in enumerate(one[:TITLE_ROWS]) if any(row)]
-    if late := max((_naming_row(one, wanted) for one in readings), default=0):
-        advice = f" If row {late} is the header, remove the rows above it, which look like data."
-        rows = [(at, row) for at, row in rows if at < late - 1]
+    names, advice, last = set(map(plain, wanted)), "", TITLE_ROWS
+    if doubtful := max((_naming_row(rows, wanted) for rows in readings), default=0):
+        advice = (
+            f" If row {doubtful} is the header, remove the rows above it, which look like data."
+        )
+        last = doubtful - 1
 
     def likeness(candidate: tuple[int, list[str]]) -> tuple[int, bool, int, int]:
+        """Wanted names count most, then having several cells, being early, and being wide."""
         at, row = candidate
-        return len(names.intersection(_names(row))), _filled(row) > 1, -at, len(row)
+        return len(names.intersection(_names(row))), len(filled(row)) > 1, -at, len(row)
 
-    _, columns = max(rows, key=likeness, default=(0, []))
+    candidates = [(at, row) for rows in readings for at, row in enumerate(rows[:last]) if any(row)]
+    _, columns = max(candidates, key=likeness, default=(0, []))
     if not names.intersection(_names(columns)):
         advice += " If it has no header, pass --no-header (in Python, header=False)."
     return missing_columns(name, wanted, columns, advice)
 
 
 def title_notes(header_row: int) -> list[str]:
-    return [f"Skipped above the header: {in_rows(range(1, header_row))}."] * (header_row > 1)
+    return [f"Skipped above the header: {in_rows(range(1, header_row))}."] if header_row > 1 else []
 
 
 def is_table(head: str, text: str, header: bool) -> bool:
     """Whether a .txt file to predict for is a table, and not one text a line."""
-    for separator in SEPARATORS if header else "":
-        rows = _split(head, separator)
-        if at := header_row(rows, [text]):
-            widths, width = Counter(len(row) for row in rows if row), len(rows[at - 1])
-            if widths[width] > widths.total() / 2 if width > 1 else at == 1:
-                return True
-    return "\t" in head.partition("\n")[0]
+    if "\t" in head.partition("\n")[0]:
+        return True
+    return header and any(_heads_a_table(split(head, one), text) for one in SEPARATORS)
 
 
-def swallows_rows(cells: list[str], dialect: dict[str, Any]) -> bool:
-    """Whether a row of several lines starts and ends with what could each be a row of its own.
-
-    So it looks if one text opens with a stray quote, and a later one ends with another.
-    """
-    separator = dialect["delimiter"]
-    first, *rest = separator.join(cells).replace("\r", "\n").split("\n")
-    if not rest:
+def _heads_a_table(rows: Head, text: str) -> bool:
+    """Whether the name `text` stands alone in the first row, or in a row as long as most."""
+    if not (at := header_row(rows, [text])):
         return False
-    if separator != "\t" and not dialect["skipinitialspace"]:
-        first = first.replace(f"{separator} ", "")  # That is how prose uses it.
-    return min(first.count(separator), rest[-1].count(separator)) >= _width(cells) - 1
+    if len(rows[at - 1]) == 1:
+        return at == 1
+    length, share = usual_length(rows)
+    return length == len(rows[at - 1]) and share > 0.5
+
+
+class _Reading(NamedTuple):
+    """A way to split a file that has no header. The fields are in the order that they decide."""
+
+    share_that_agrees: float
+    is_tabbed: bool
+    length: int
+    separator: str
+    spaced: bool
 
 
 def _without_header(head: str) -> Layout:
     """The separator that splits the first rows most evenly. In a tie, a tab wins."""
-    readings = [(0.5, False, 1, NO_SEPARATOR, False)]  # One column, unless most rows agree on more.
+    readings = [_Reading(0.5, False, 1, NO_SEPARATOR, False)]  # unless most rows agree on more
     for separator in SEPARATORS:
-        tabs = separator == "\t"
-        # A space after every separator is layout. After only some, it belongs to the text.
-        lasts = [row[-1] for row in _split(head, separator) if row[1:] and row[-1]]
-        spaced = not tabs and all(cell.startswith(" ") for cell in lasts)
-        rows = _split(head.replace('"', "'") if tabs else head, separator, spaced)
-        widths = Counter(len(row) for row in rows if row)
-        for width, count in widths.most_common(1):
-            if width > 1:
-                readings.append((count / widths.total(), tabs, width, separator, spaced))
-    *_, width, separator, spaced = max(readings)
-    return _layout(head, 0, numbered_columns(width), separator, spaced)
+        is_tabbed = separator == "\t"
+        last_cells = [row[-1] for row in split(head, separator) if len(row) > 1]
+        spaced = not is_tabbed and _are_spaced(last_cells)
+        # Many programs write tabs with no quoting at all, so there a quote must not join rows.
+        rows = split(head.replace('"', "'") if is_tabbed else head, separator, spaced)
+        length, share = usual_length(rows)
+        if length > 1:
+            readings.append(_Reading(share, is_tabbed, length, separator, spaced))
+    best = max(readings)
+    rows = split(head, best.separator, best.spaced)
+    return Layout(0, numbered_columns(best.length), best.separator, best.spaced, rows)
 
 
-def _layout(head: str, row: int, columns: list[str], separator: str, spaced: bool) -> Layout:
-    unquoted = separator in ("\t", NO_SEPARATOR) and '"' not in "".join(head.splitlines()[:row])
-    return Layout(row, columns, {"delimiter": separator, "skipinitialspace": spaced}, unquoted)
-
-
-def _split(head: str, separator: str, spaced: bool = False) -> Head:
+def split(head: str, separator: str, spaced: bool = False) -> Head:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     records = csv.reader(
         io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=spaced
@@ -148,19 +171,38 @@ def _split(head: str, separator: str, spaced: bool = False) -> Head:
     return list(islice(records, HEAD_ROWS))
 
 
+def usual_length(rows: Head) -> tuple[int, float]:
+    """The commonest number of cells in a row, and the share of the rows that have it."""
+    lengths = Counter(len(row) for row in rows if row)
+    if not lengths:
+        return 0, 0.0
+    [(length, count)] = lengths.most_common(1)
+    return length, count / lengths.total()
+
+
+def filled(row: Row) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def width(row: Row) -> int:
+    """Without the empty cells with which a spreadsheet pads it."""
+    return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _are_spaced(cells: Row) -> bool:
+    """A space after every separator is layout. After only some, it belongs to the text."""
+    return all(cell.startswith(" ") for cell in cells if cell)
+
+
+def _is_comment(row: Row) -> bool:
+    """Such as "# Exported on Monday". A lone "#" names a column, and "#1" or "#tag" is data."""
+    return bool(row) and row[0].startswith(("# ", "##", "// ", "-- "))
+
+
 def _naming_row(rows: Head, wanted: Sequence[str]) -> int:
     names = set(map(plain, wanted))
     return next((at for at, row in enumerate(rows[:TITLE_ROWS], 1) if names <= set(_names(row))), 0)
 
 
-def _names(row: list[str]) -> list[str]:
-    return [plain(cell).strip('"') for cell in row]
-
-
-def _filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _width(row: list[str]) -> int:
-    """Without the empty cells with which a spreadsheet pads it."""
-    return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
+def _names(row: Row) -> list[str]:
+    return list(map(as_name, row))

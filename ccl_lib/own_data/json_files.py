@@ -81,7 +81,8 @@ def _rows_of(document: Any, wanted: Sequence[str], path: Path) -> list[Any]:
     if len(nested) < len(document) or not document:
         return [document]
     first, *rest = (list(one if type(one) is dict else range(len(one))) for one in nested.values())
-    if any(keys != first for keys in rest) or {"columns", "data"} <= document.keys():
+    is_by_row = plain(wanted[0]) in (plain(str(key)) for key in first)  # pandas' orient="index"
+    if any(keys != first for keys in rest) or is_by_row or {"columns", "data"} <= document.keys():
         raise ValueError(
             f"{path} is neither an array of objects nor an object of equally long columns. "
             "From pandas, save it with orient='records'."

@@ -5,11 +5,11 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 from ccl_lib.own_data import labels
-from ccl_lib.own_data.table import Table, in_rows, plain
+from ccl_lib.own_data.table import Table, in_rows
+from ccl_lib.support.storage import user_path
 
 MAX_ROWS = 1_000_000
 MAX_BYTES = 2**30
@@ -59,6 +59,7 @@ def read_labelled(
     header: bool = True,
     label_map: Mapping[Any, Any] | None = None,
     cutoff: float | None = None,
+    model: Any = None,
 ) -> Labelled:
     """Read a CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, or a pandas table.
 
@@ -74,6 +75,8 @@ def read_labelled(
             it does not name stays, and the rows of one that it maps to None are left out.
         cutoff: for a column of scores. One that reaches it becomes 1, and any other 0. This
             comes before `label_map`.
+        model: a fitted classifier. Unless `label_map` or `cutoff` is given, the labels are read
+            with those that `ccl train` stored in it.
 
     Raises:
         ValueError: with the cause and the rows, if the file cannot be read as labelled texts.
@@ -90,28 +93,21 @@ def read_labelled(
     if cutoff is not None and not (isinstance(cutoff, Real) and math.isfinite(cutoff)):
         raise ValueError(f"cutoff must be a number, got {cutoff!r}")
     label_map = label_map or {}
-    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+    path = user_path(source) if isinstance(source, str | os.PathLike) else None
     if path and path.is_file() and path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is over 1 GB, the limit for a labelled file: use a sample of it")
     wanted = [text, label, *columns, *([] if group is None else [group])]
     table = open_table(source, wanted, encoding, sheet, header)
-    found, where = _chosen_cells(table, wanted, header), f"{table.name}: the column {label!r}"
+    found, where = _chosen_cells(table, wanted), f"{table.name}: the column {label!r}"
 
-    cells = labels.single_labels({row: chosen[1] for row, chosen in found.items()}, where)
-    gaps = labels.missing_labels(cells.values())
-    empty = {
-        "text": [row for row, chosen in found.items() if not chosen[0].strip()],
-        "label": [row for row, cell in cells.items() if cell in gaps],
-    }
-    if problems := " and ".join(f"no {one} in {in_rows(at)}" for one, at in empty.items() if at):
-        if not drop_empty:
-            raise ValueError(
-                f"{table.name} has {problems}. Fill them in, or leave them out with --drop-empty "
-                "(in Python, drop_empty=True)."
-            )
-        for row in {*empty["text"], *empty["label"]}:
-            del cells[row]
-    notes = table.notes + [f"Left out for having {problems}."] * bool(problems)
+    as_trained = model is not None and not label_map and cutoff is None
+    named = [*model.classes_, *(model.label_map_ or {})] if as_trained else list(label_map)
+    cells, on_gaps = _filled_labels(table.name, found, where, named, drop_empty)
+    notes = table.notes + on_gaps
+    if as_trained and cells:
+        label_map, cutoff = labels.remembered(model, cells, where)
+        if flags := labels.as_flags_text(label_map, cutoff):
+            notes.append(f"Read the labels as the model was trained, with {flags}.")
     if cutoff is not None:
         cells = labels.cut(cells, cutoff, where)
     cells = labels.mapped(cells, label_map, where)
@@ -120,7 +116,8 @@ def read_labelled(
         cells = {row: cell for row, cell in cells.items() if cell}
     if not cells:
         raise ValueError(f"{table.name} has no row with both a text and a label")
-    classes, on_labels = labels.as_classes(cells, where, label_map.values())
+    stated = [*label_map.values(), *(model.classes_ if as_trained else [])]
+    classes, on_labels = labels.as_classes(cells, where, stated)
 
     texts, _, *further = ([found[row][at] for row in cells] for at in range(len(wanted)))
     groups = None if group is None else further.pop()
@@ -152,28 +149,47 @@ def with_classes(other: Labelled, classes: list[Any]) -> Labelled:
     return replace(other, labels=[known[key] for key in keys])
 
 
-def _chosen_cells(table: Table, wanted: list[str], header: bool) -> dict[int, list[str]]:
+def _filled_labels(
+    name: str, found: dict[int, list[str]], where: str, named: list[Any], drop_empty: bool
+) -> tuple[labels.Cells, list[str]]:
+    """The label of each row that has both a text and a label, and a note on the other rows."""
+    keys = set(map(labels.label_key, named))
+    cells = labels.single_labels({row: chosen[1] for row, chosen in found.items()}, where, keys)
+    gaps = labels.missing_labels(cells.values(), keys)
+    empty = {
+        "text": [row for row, chosen in found.items() if not chosen[0].strip()],
+        "label": [row for row, cell in cells.items() if cell in gaps],
+    }
+    problems = " and ".join(f"no {one} in {in_rows(at)}" for one, at in empty.items() if at)
+    if not problems:
+        return cells, []
+    keeping = ""
+    if word := min((gap.strip() for gap in gaps if gap.strip()[:1] not in "#"), default=""):
+        keeping = f" {word} counts as no label; to keep it, pass --label-map {word}={word}."
+    if not drop_empty:
+        raise ValueError(
+            f"{name} has {problems}. Fill them in, or leave them out with --drop-empty "
+            f"(in Python, drop_empty=True).{keeping}"
+        )
+    for row in {*empty["text"], *empty["label"]}:
+        del cells[row]
+    return cells, [f"Left out for having {problems}.{keeping}"]
+
+
+def _chosen_cells(table: Table, wanted: list[str]) -> dict[int, list[str]]:
     """Those of the wanted columns, by the file's row."""
     places = [table.position(name) for name in wanted]
     if places[0] == places[1]:
         raise ValueError(f"the column {wanted[0]!r} cannot be both the text and the label")
-    names, found, characters = list(map(plain, wanted)), {}, 0
+    found, characters = {}, 0
     for number, cells in table.rows(wanted[0]):
-        chosen = [cells[place] for place in places]
-        if header and _is_name(chosen[1], names[1]) and all(map(_is_name, chosen, names)):
-            table.mark("Skipped a repeat of the header in {}.", number)
-            continue
-        found[number] = chosen
+        found[number] = [cells[place] for place in places]
         characters += sum(map(len, cells))
         if len(found) > MAX_ROWS:
             raise ValueError(f"{table.name} has over {MAX_ROWS:,} rows, the limit: use a sample")
         if characters > MAX_BYTES:
             raise ValueError(f"{table.name} unpacks to over 1 GB, the limit: use a sample")
     return found
-
-
-def _is_name(cell: str, name: str) -> bool:
-    return plain(cell).strip('\ufeff"') == name  # A joined file brings its byte-order mark along.
 
 
 def as_flags(**options: Any) -> list[str]:

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -15,53 +15,86 @@ Cells = dict[int, str]  # by the file's row
 MAX_CLASSES = 1000
 _WHOLE = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})(?:[.,]0{1,2})?")
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)? ?%?")
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")  # after a word
 _SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]+)?e[+-][0-9]{2}")
 _CODE = re.compile(r"[1-9][0-9]*(\.[0-9]{1,2})?")
-_SPREADSHEET_ERROR = re.compile(r"#(n/a|name\?|(div/0|value|ref|num|null|spill|calc)!)")
-_NOT_AVAILABLE = {"inf", "na", "n/a", "nan", "null", "none", "?", "-"}
+_SHEET_ERROR = re.compile(r"#(n/a|name\?|(div/0|value|ref|num|null|spill|calc)!)")
+_BRACKETED = re.compile(r"\[(.{0,1000})\]|\{(.{0,1000})\}|c?\((.{0,1000})\)", re.DOTALL)
+_NO_VALUE = {"", "na", "<na>", "n/a", "nan", "null", "(null)", "[null]", "\\n"}  # as programs write
+NOT_AVAILABLE = _NO_VALUE | {"inf", "none", "?", "-", "."}
 
 
 def label_key(cell: Any) -> str:
-    """What two spellings of one label share: " Spam" and "spam", or "1.0" and "1"."""
-    key = plain(str(cell))
+    """What two spellings of one label share: " Spam." and "spam", or "1.0" and "1"."""
+    key = _FULL_STOP.sub("", plain(str(cell)))
     if _SCIENTIFIC.fullmatch(key):  # as NumPy saves any number
         key = str(float(key))
     return str(int(re.split("[.,]", key)[0])) if _WHOLE.fullmatch(key) else key
 
 
-def single_labels(cells: Cells, where: str) -> Cells:
-    """A list of one label is that label, and an empty one is none. Several labels are refused."""
-    parts = {cell: _listed(cell) for cell in set(cells.values())}
+def single_labels(cells: Cells, where: str, named: Set[str]) -> Cells:
+    """A list of one label is that label, and an empty one is none. Several labels are refused.
+
+    A cell whose key the user has `named` is one label, whatever it looks like.
+    """
+    parts = {one: [one] if label_key(one) in named else _listed(one) for one in set(cells.values())}
+    if at := [row for row, cell in cells.items() if dict in map(type, parts[cell])]:
+        raise ValueError(f"{where} holds an object, and not a label, in {in_rows(at)}")
     alone = {label_key(one[0]) for one in parts.values() if len(one) == 1}
-    several = {cell for cell, one in parts.items() if len(one) > 1}
-    # "joy, anger" is two labels only if each is also a label by itself.
-    for cell in parts:
-        pieces = re.split("[,;|]", label_key(cell))
-        if len(pieces) > 1 and set(map(label_key, pieces)) <= alone:
-            several.add(cell)
+    several = {
+        cell
+        for cell, listed in parts.items()
+        if len(listed) > 1 or (label_key(cell) not in named and _joins_labels(cell, alone))
+    }
     if at := [row for row, cell in cells.items() if cell in several]:
         raise ValueError(
             f"{where} has several labels in {in_rows(at)}. Multi-label data is not supported: "
             "keep one label a text, or train a yes-or-no model for each label"
         )
-    return {row: "".join(parts[cell]) for row, cell in cells.items()}
+    return {row: "".join(map(str, parts[cell])) for row, cell in cells.items()}
 
 
-def _listed(cell: str) -> list[str]:
-    if re.fullmatch(r"\s*\[.{0,1000}\]\s*", cell):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-                return [str(one) for one in parse(cell.strip())]
-    return [cell]
+def _listed(cell: str) -> list[Any]:
+    """The items of a list as JSON, Python, NumPy, R or SQL prints it. Any other cell is one."""
+    if not (found := _BRACKETED.fullmatch(cell.strip())):
+        return [cell]
+    inside = found[found.lastindex or 0]
+    # NumPy prints no commas, and Python would read ['a' 'b'] as ['ab'].
+    with_commas = re.sub(r"(?<=['0-9.])\s+(?=['0-9])", ", ", found[0])
+    for parse, text in ((json.loads, found[0]), (ast.literal_eval, with_commas.removeprefix("c"))):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = parse(text)
+            if isinstance(value, dict) and list(value) == ["choices"]:  # Label Studio's
+                value = value["choices"]
+            if isinstance(value, list | tuple | set):
+                return [one for one in value if one is not None]
+            if isinstance(value, dict):
+                return [value] if value else []
+    return inside.split(",") if "," in inside else [cell]
 
 
-def missing_labels(cells: Iterable[str]) -> set[str]:
-    """Among numbers, "NA" is a gap. Among words it may be a class, so it stays."""
+def _joins_labels(cell: str, alone: Set[str]) -> bool:
+    """Whether it is made of labels that occur by themselves, as "joy#anger" or "joy, anger" is."""
+
+    def are_labels(marks: str) -> list[bool]:
+        pieces = [label_key(piece) for piece in re.split(marks, cell) if piece.strip()]
+        return [piece in alone for piece in pieces] if len(pieces) > 1 else [False]
+
+    if _WHOLE.fullmatch(plain(cell)):  # "1,0" is 1.
+        return False
+    # A name may hold a comma or a slash, as "Yes, often" does, so there every piece must be one.
+    return any(are_labels("[#|;]")) or all(are_labels("[,/+\n]"))
+
+
+def missing_labels(cells: Iterable[str], named: Set[str]) -> set[str]:
+    """The cells that stand for no label, unless the user has `named` them as one."""
     keys = {cell: label_key(cell) for cell in set(cells)}
-    keys = {cell: "" if _SPREADSHEET_ERROR.fullmatch(key) else key for cell, key in keys.items()}
-    rest = set(keys.values()) - _NOT_AVAILABLE - {""}
-    typed = rest and (rest <= {"true", "false"} or all(map(_NUMBER.fullmatch, rest)))
-    return {cell for cell, key in keys.items() if not key or (typed and key in _NOT_AVAILABLE)}
+    gaps = {cell for cell, key in keys.items() if key in _NO_VALUE or _SHEET_ERROR.fullmatch(key)}
+    # Among numbers, "none" is a gap too. Among words it is a common name for a class.
+    rest = {key for cell, key in keys.items() if cell not in gaps} - NOT_AVAILABLE
+    if rest and (rest <= {"true", "false"} or all(map(_NUMBER.fullmatch, rest))):
+        gaps |= {cell for cell, key in keys.items() if key in NOT_AVAILABLE}
+    return {cell for cell in gaps if not keys[cell] or keys[cell] not in named}
 
 
 def cut(cells: Cells, cutoff: float, where: str) -> Cells:
@@ -76,6 +109,35 @@ def cut(cells: Cells, cutoff: float, where: str) -> Cells:
 def number(given: str) -> float:
     """0.05, or 5%."""
     return float(re.sub(" ?%", "e-2", given))
+
+
+def as_flags_text(label_map: Mapping[Any, Any], cutoff: float | None) -> str:
+    """Such as "--cutoff 4 --label-map 0=bad,1=good"."""
+    pairs = ",".join(f"{old}={'' if new is None else new}" for old, new in label_map.items())
+    flags = [] if cutoff is None else [f"--cutoff {cutoff:g}"]
+    return " ".join([*flags, f"--label-map {pairs}"] if pairs else flags)
+
+
+def remembered(model: Any, cells: Cells, where: str) -> tuple[dict[str, str], float | None]:
+    """The label map and cut-off that `model` was trained with, as far as these labels need them."""
+    label_map, cutoff = model.label_map_ or {}, model.cutoff_
+    keys, classes = set(map(label_key, set(cells.values()))), set(map(label_key, model.classes_))
+    trained, first = as_flags_text(label_map, cutoff), min(keys)
+    if cutoff is None:
+        label_map = {old: new for old, new in label_map.items() if label_key(old) in keys}
+        # The file may hold the model's own classes, which the map would merge, or lack a label.
+        if keys != classes or len(set(mapped(cells, label_map, where).values())) == len(keys):
+            return label_map, None
+    elif not all(map(_NUMBER.fullmatch, keys)):
+        return ({}, None) if keys <= classes else (label_map, cutoff)
+    elif len(set(cut(cells, cutoff, where).values())) == 2:
+        return label_map, cutoff
+    elif keys == classes:
+        return {}, None
+    raise ValueError(
+        f"{where} would lose a class to {trained}, which the model was trained with. To apply that "
+        f"anyway, pass it. To read the labels as they are, pass --label-map {first}={first}."
+    )
 
 
 def mapped(cells: Cells, label_map: Mapping[Any, Any], where: str) -> Cells:

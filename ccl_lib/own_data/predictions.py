@@ -1,26 +1,22 @@
 """Predicting for a file of any length, a few thousand rows at a time."""
 
-import csv
 import os
-import re
 from collections.abc import Iterable, Iterator
 from itertools import count
-from pathlib import Path
 from typing import Any
 
+from ccl_lib.own_data import spreadsheets
 from ccl_lib.own_data.table import plain
 from ccl_lib.support.progress import progress_bar
-from ccl_lib.support.storage import atomic_path, require_new_file
+from ccl_lib.support.storage import atomic_path, require_new_file, user_path
 
+ENDINGS = ".csv or .xlsx"
 ROWS_AT_ONCE = 2048
 CHARACTERS_AT_ONCE = 2_000_000
 UNREADABLE = (
     "The encoder cannot read {}: most tokens there are unknown to it, so its answer is a guess. "
     "For other languages, train with a multilingual --encoder."
 )
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_INNER_FORMULA = re.compile(r"[;\t\r\n](?=[=+\-@])")
-_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?")
 
 
 def predict_file(
@@ -34,14 +30,14 @@ def predict_file(
     overwrite: bool = False,
     header: bool = True,
 ) -> list[str]:
-    """Copy a table to a CSV file, adding `prediction` and a probability for each class.
+    """Copy a table to a new file, adding `prediction` and a probability for each class.
 
     A row with an empty text is kept, with empty predictions. `out` appears only when complete.
 
     Args:
         classifier: a fitted `CCLClassifier`.
         source: a file in any format that `read_labelled` reads, or a .txt with one text a line.
-        out: the CSV file to write.
+        out: the .csv or .xlsx file to write.
         text: the name of the column of texts.
         encoding, sheet, header: as for `read_labelled`.
         overwrite: replace `out` if it exists.
@@ -52,52 +48,65 @@ def predict_file(
     Example:
         >>> from ccl_lib import CCLClassifier
         >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
-        >>> clf = CCLClassifier(epochs=10).fit(texts, labels)
+        >>> clf = CCLClassifier().fit(texts, labels)
         >>> _ = Path("meals.csv").write_text("Review;Mood\\nLovely.;good\\nCold.;bad\\n")
         >>> predict_file(clf, "meals.csv", "predictions.csv", text="review")[-1]
         'Wrote 2 rows to predictions.csv.'
     """
     from ccl_lib.own_data.formats import open_table  # Training on lists needs no pandas.
 
-    target = Path(out).expanduser()
-    require_new_file(target, ".csv", overwrite, source)
+    target = user_path(out)
+    require_new_file(target, ENDINGS, overwrite, source)
+    is_workbook = target.suffix.lower() == ".xlsx"
     table = open_table(source, [text], encoding, sheet, header)
-    place = table.position(text)
-    total = sum(1 for _ in table.rows(text))  # A bad last row should not cost an hour's work.
+    place, total = table.position(text), 0
+    # A bad last row should not cost an hour's work.
+    for total, (number, cells) in enumerate(table.rows(text), 1):
+        if is_workbook and not spreadsheets.fits_a_workbook(total + 1, cells):
+            raise ValueError(
+                f"{table.name}: row {number} does not fit a workbook, which holds 1,048,576 rows "
+                "and 32,767 characters a cell. Write a .csv file."
+            )
     classes = classifier.classes_.tolist()
     added, notes = _new_columns(classes, table.columns)
 
-    truncated = escaped = 0
+    writer, escaped = spreadsheets.workbook_writer if is_workbook else spreadsheets.csv_writer, 0
     with (
         atomic_path(target, overwrite) as draft,
-        draft.open("w", encoding="utf-8", newline="") as file,
+        writer(draft) as write,
         progress_bar(classifier.progress, total=total, unit="row", desc="predicting") as bar,
         classifier.in_bulk(),
     ):
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-        writer.writerow(_inert_row(table.columns + added))
+        write(table.columns + added)
         for chunk in _chunks(table.rows(text)):
             filled = {number: cells[place] for number, cells in chunk if cells[place].strip()}
             rows, texts, answers = list(filled), list(filled.values()), {}
             if texts:
-                truncated += classifier.count_truncated(texts)
-                for at in classifier.unreadable(texts):
-                    table.mark(UNREADABLE, rows[at])
+                for note, places in not_read_whole(classifier, texts).items():
+                    for at in places:
+                        table.mark(note, rows[at])
                 for number, each in zip(rows, classifier.predict_proba(texts), strict=True):
-                    answers[number] = [str(classes[each.argmax()]), *map("{:.6f}".format, each)]
+                    answers[number] = [str(classes[each.argmax()]), *each.tolist()]
             for number, cells in chunk:
                 if number not in answers:
                     table.mark("No text, and so no prediction, in {}.", number)
-                whole = cells + answers.get(number, [""] * len(added))
-                writer.writerow(written := _inert_row(whole))
-                escaped += written != whole
+                escaped += write([*cells, *answers.get(number, [""] * len(added))])
             bar.update(len(chunk))
 
     notes += table.notes + on_probabilities(classifier)
-    notes.append(f"Texts truncated to {classifier.encoder_.token_limit} tokens: {truncated:,}.")
     if escaped:
-        notes.append(f"Rows with a ' added, so that no cell runs as a formula: {escaped:,}.")
+        notes.append(
+            f"Rows with a ' added, so that no cell runs as a formula: {escaped:,}. "
+            "An .xlsx output needs none."
+        )
     return [*notes, f"Wrote {total:,} rows to {target}."]
+
+
+def not_read_whole(classifier: Any, texts: list[str]) -> dict[str, list[int]]:
+    """Notes that have a gap for rows, each with the positions of the texts that it is true of."""
+    limit = classifier.encoder_.token_limit
+    truncated = f"Only the first {limit} tokens of the text are read in {{}}."
+    return {UNREADABLE: classifier.unreadable(texts), truncated: classifier.truncated(texts)}
 
 
 def on_probabilities(classifier: Any) -> list[str]:
@@ -111,16 +120,6 @@ def on_probabilities(classifier: Any) -> list[str]:
         "This model is class-balanced: its probabilities assume equal classes, and so overstate a "
         "rare one. To predict each class as often as it occurs, see ccl adapt."
     ] * balanced
-
-
-def _inert_row(cells: list[str]) -> list[str]:
-    """Cells that a spreadsheet will show, and not run."""
-    first, *rest = (
-        f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
-        for cell in cells
-    )
-    # One that splits at semicolons or tabs honours the quotes of the first cell only.
-    return [first, *(_INNER_FORMULA.sub(r"\g<0>'", cell) for cell in rest)]
 
 
 def _new_columns(classes: list[Any], columns: list[str]) -> tuple[list[str], list[str]]:

@@ -8,7 +8,11 @@ from datetime import datetime, time
 from typing import Any
 
 MAX_CHARACTERS = 1_000_000  # in one cell
-CHUNK_ROWS = 1024
+TOO_LONG = "has a cell of over a million characters"
+OTHER_HEADER = (
+    "is a second header, with other columns or in another order, as when two files are joined. "
+    "Give both parts the same columns."
+)
 
 Rows = Iterator[tuple[int, Sequence[Any]]]  # each with the number by which a user knows it
 
@@ -46,14 +50,12 @@ class Table:
 
     def rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
         """Every row, with one cell a column. `text` names the column of texts."""
-        place = self.position(text)
+        place, name = self.position(text), as_name(text)
         self.marked.clear()
         for number, row in self.read():
             cells, found = list(map(as_cell, row)), row[place]
             if max(map(len, cells)) > MAX_CHARACTERS:
-                raise ValueError(
-                    f"{self.name}: row {number} has a cell of over a million characters"
-                )
+                raise MisfitError(f"{self.name}: row {number} {TOO_LONG}", number)
             if cells[place] and not isinstance(found, str):
                 if hasattr(found, "__len__"):
                     what = f"holds a {type(found).__name__} in row {number}, not one text"
@@ -62,8 +64,36 @@ class Table:
             # In a table of one column, an empty cell is all that an empty text can look like.
             if self.is_sheet and not "".join(cells).strip() and (row[1:] or found is None):
                 self.mark("Skipped as blank: {}.", number)
-            else:
+            elif not (_holds(cells, name) and is_header(cells, self.columns)):
                 yield number, cells
+            elif all(map(_is_same_name, cells, self.columns)):
+                self.mark("Skipped a repeat of the header in {}.", number)
+            else:
+                raise MisfitError(f"{self.name}: row {number} {OTHER_HEADER}", number)
+
+
+class MisfitError(ValueError):
+    """A row that cannot be read as one of its table's."""
+
+    def __init__(self, message: str, row: int = 0) -> None:
+        super().__init__(message)
+        self.row = row
+
+
+def is_header(cells: Sequence[str], columns: Sequence[str]) -> bool:
+    """Whether two cells or more, and at least half of them, are the names of columns."""
+    found = [name for name in map(as_name, cells) if name]
+    names = {name for name in map(as_name, columns) if not name.isdecimal()}
+    return len(names.intersection(found)) >= max(2, len(found) / 2)
+
+
+def _holds(cells: Sequence[str], name: str) -> bool:
+    """Texts are passed over by their length, which is quicker than to read them as names."""
+    return any(len(name) <= len(cell) < len(name) + 9 and as_name(cell) == name for cell in cells)
+
+
+def _is_same_name(cell: str, column: str) -> bool:
+    return not cell.strip() or as_name(cell) == as_name(column)
 
 
 def rows_of(frame: Any) -> Rows:
@@ -73,6 +103,10 @@ def rows_of(frame: Any) -> Rows:
 
 def plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def as_name(cell: str) -> str:
+    return plain(cell).strip('\ufeff"')  # A joined file brings its byte-order mark along.
 
 
 def as_cell(value: Any) -> str:

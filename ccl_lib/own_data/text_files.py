@@ -1,25 +1,17 @@
-"""CSV and TSV files, and files of one text a line."""
+"""The lines of a text file, which may be gzipped."""
 
-import csv
 import gzip
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-import pandas as pd
-
 from ccl_lib.own_data import guesses
-from ccl_lib.own_data.table import CHUNK_ROWS, MAX_CHARACTERS, Rows, Table, in_rows, rows_of
+from ccl_lib.own_data.table import MAX_CHARACTERS, Rows, Table
 
-SPARE_CELLS = 8  # Rows may end in more separators than the header does.
-SWALLOWED = (
-    "A quoted text runs over lines that look like rows of their own, in {}. "
-    "If they are, remove the quote that opens it."
-)
+MAX_LINE = 10 * MAX_CHARACTERS
 
 
 @contextmanager
@@ -50,7 +42,12 @@ def read_head(path: Path, encoding: str) -> str:
 
 def lines_of(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     with open_text(path, encoding) as file:
-        yield from enumerate(iter(lambda: file.readline(10 * MAX_CHARACTERS), ""), 1)
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise ValueError(
+                    f"{path}: line {number} is over the limit of 10 million characters"
+                )
+            yield number, line
 
 
 def open_lines(path: Path, column: str, encoding: str) -> Table:
@@ -60,53 +57,3 @@ def open_lines(path: Path, column: str, encoding: str) -> Table:
         return ((number, [line.rstrip("\r\n")]) for number, line in lines_of(path, encoding))
 
     return Table(str(path), [column], read, ["Read as one text a line, with no header."])
-
-
-def open_delimited(path: Path, wanted: Sequence[str], encoding: str, header: bool) -> Table:
-    layout = guesses.guess_layout(str(path), read_head(path, encoding), wanted, header)
-    notes = guesses.title_notes(layout.header_row) + _check_rows(path, encoding, layout)
-    width, first = len(layout.columns), layout.header_row + 1
-
-    def read() -> Rows:
-        # The C engine would cut a text at a null character.
-        options = {"engine": "python", "dtype": object, "na_filter": False, **layout.dialect}
-        options |= {"names": range(width + SPARE_CELLS), "skip_blank_lines": False}
-        with _below_header(path, encoding, layout) as file:
-            for frame in pd.read_csv(file, chunksize=CHUNK_ROWS, **options):
-                yield from rows_of(frame.iloc[:, :width].set_axis(frame.index + first))
-
-    return Table(str(path), layout.columns, read, notes, is_sheet=True)
-
-
-@contextmanager
-def _below_header(path: Path, encoding: str, layout: guesses.Layout) -> Iterator[TextIO]:
-    with open_text(path, encoding) as file:
-        # Not `skiprows`, since a title need not keep to the rules of quoting.
-        list(islice(csv.reader(file, **layout.dialect), layout.header_row))
-        yield file
-
-
-def _check_rows(path: Path, encoding: str, layout: guesses.Layout) -> list[str]:
-    """Notes on stray quotes. A row that cannot be read is refused, as pandas would not name it."""
-    width, number, swallowed = len(layout.columns), layout.header_row, []
-    with _below_header(path, encoding, layout) as file:
-        try:
-            for cells in csv.reader(file, strict=True, **layout.dialect):
-                number += 1
-                if "".join(cells[width:]).strip() or len(cells) > width + SPARE_CELLS:
-                    raise ValueError(
-                        f"{path}: row {number} has {len(cells)} cells under {width} column names. "
-                        "A text that holds the separator must be in double quotes."
-                    )
-                if guesses.swallows_rows(cells[:width], layout.dialect):
-                    swallowed.append(number)
-        except csv.Error as error:
-            if not layout.may_be_unquoted or "quoting" in layout.dialect:
-                raise ValueError(
-                    f"{path}: row {number + 1} has a quote that is never closed or not doubled, "
-                    "or a cell of over a million characters"
-                ) from error
-            layout.dialect["quoting"] = csv.QUOTE_NONE
-            note = f"Read quotes as plain characters, as row {number + 1} has a stray one."
-            return [note, *_check_rows(path, encoding, layout)]
-    return [SWALLOWED.format(in_rows(swallowed))] if swallowed else []

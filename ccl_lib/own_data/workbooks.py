@@ -1,38 +1,39 @@
 """An xlsx workbook, read as it looks on the screen."""
 
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
-from xml.etree.ElementTree import iterparse
+from xml.etree import ElementTree
 
-import pandas as pd
-from openpyxl.utils import coordinate_to_tuple, range_boundaries
-from openpyxl.utils.escape import unescape
-
-from ccl_lib.own_data import guesses
-from ccl_lib.own_data.table import Table, as_cell, in_rows, numbered_columns, rows_of
+from ccl_lib.own_data import guesses, misfits
+from ccl_lib.own_data.table import Table, as_cell, in_rows, numbered_columns
 
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
 MAX_CELLS = 50_000_000  # in the rectangle around a sheet's values
+FEW_CELLS, CELLS_A_VALUE = 500_000, 50  # A larger rectangle must not be emptier than this.
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})([0-9]+)"[^>]*(?<!/)>(?!</)')
+
+Page = list[list[Any]]
 
 
 def open_workbook(path: Path, wanted: Sequence[str], sheet: str | None, header: bool) -> Table:
-    with damage_named(path), zipfile.ZipFile(path) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
-    if unpacked > MAX_WORKBOOK_BYTES:
-        raise ValueError(f"{path} unpacks to over 1 GB: save it as CSV or Parquet")
-    with damage_named(path), pd.ExcelFile(path, engine="openpyxl") as book:
-        titles = book.sheet_names
-        pages = {title: _cells(book, title) for title in titles if sheet in (None, title)}
+    from python_calamine import CalamineWorkbook
+
+    with damage_named(path):
+        _check_size(path, sheet)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            titles = book.sheet_names
+            pages = {title: _page(book, title) for title in titles if sheet in (None, title)}
     if not pages:
         raise ValueError(f"{path} has no sheet {sheet!r}; it has {titles}")
 
     heads = {
-        title: [list(map(as_cell, row)) for row in page.head(guesses.HEAD_ROWS).to_numpy()]
+        title: [list(map(as_cell, row)) for row in page[: guesses.HEAD_ROWS]]
         for title, page in pages.items()
-        if not page.empty
+        if page
     }
     starts = {title: guesses.header_row(head, wanted) * header for title, head in heads.items()}
     fitting = [title for title, start in starts.items() if start or not header]
@@ -42,46 +43,76 @@ def open_workbook(path: Path, wanted: Sequence[str], sheet: str | None, header: 
         raise ValueError(f"{path} has these columns on the sheets {fitting}: pick one with --sheet")
 
     [title] = fitting
-    start, rows = starts[title], pages[title].iloc[starts[title] :]
+    start, page, head = starts[title], pages[title], heads[title]
+    columns = head[start - 1] if header else numbered_columns(len(page[0]))
+    rows = list(enumerate(page[start:], start + 1))
+    misfits.check_first_rows(str(path), start, columns, head[start:], wanted[0])
+    for number, row in reversed(rows):
+        if guesses.filled(cells := list(map(as_cell, row))):
+            misfits.check_last_row(str(path), number, cells)
+            break
+
     notes = guesses.title_notes(start)
     if others := [f"{one!r} ({len(pages[one]):,} rows)" for one in heads if one != title]:
         notes.insert(0, f"Read the sheet {title!r}, and not {', '.join(others)}.")
-    if errors := rows.index[rows.isna().any(axis=1)].tolist():
+    if errors := [number for number, row in rows if None in row]:
         notes.append(f"Read an error, such as #N/A, as an empty cell in {in_rows(errors)}.")
-    columns = heads[title][start - 1] if header else numbered_columns(rows.shape[1])
-    return Table(str(path), columns, lambda: rows_of(rows), notes, is_sheet=True)
+    return Table(str(path), columns, lambda: iter(rows), notes, is_sheet=True)
 
 
-def _cells(book: pd.ExcelFile, title: str) -> pd.DataFrame:
-    """A sheet, indexed by its row numbers. An error is NaN, and an empty cell is ""."""
-    merged = _merged(book.book[title])
-    page = pd.read_excel(book, title, header=None, dtype=object, na_filter=False)
-    page = page.to_numpy(copy=True)
-    for at, value in enumerate(page.flat):
-        if isinstance(value, str):
-            page.flat[at] = unescape(value)  # A workbook writes a carriage return as _x000D_.
-    for left, top, _, bottom in merged:
+def _page(book: Any, title: str) -> Page:
+    """A sheet's rows, from its first. An error is None, and an empty cell is ""."""
+    from python_calamine import CellError
+
+    def as_shown(value: Any) -> Any:
+        if isinstance(value, float) and value.is_integer():  # Every number is stored as a float.
+            return int(value)
+        return None if isinstance(value, CellError) else value
+
+    sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+    page = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for row in page:
+        row[:] = map(as_shown, row)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         # Only the first of the merged cells holds the value, which stands for all of their rows.
-        page[top:bottom, left - 1 : left] = page[top - 1 : top, left - 1 : left]
-    return pd.DataFrame(page, range(1, len(page) + 1), dtype=object)
+        for row in page[top + 1 : bottom + 1]:
+            row[left : left + 1] = page[top][left : left + 1]
+    return page
 
 
-def _merged(sheet: Any) -> list[tuple[int, int, int, int]]:
-    """The merged ranges. One stray value far away is refused here, as pandas would pad up to it."""
-    ranges, height, width = [], 0, 0
-    # openpyxl lists them only if it makes an object of every cell, at many times the memory.
-    with sheet._get_source() as xml:
-        for _, element in iterparse(xml):
-            if element.tag.endswith("}mergeCell"):
-                ranges.append(range_boundaries(element.get("ref")))
-            elif element.tag.endswith("}c") and len(element):
-                height, column = coordinate_to_tuple(element.get("r", "A1"))
-                width = max(width, column)
-                if height * width > MAX_CELLS:
-                    where = f"the sheet {sheet.title!r} reaches row {height:,} and column {width:,}"
-                    raise OverflowError(f"{where}, which is over the limit of {MAX_CELLS:,} cells")
-            element.clear()
-    return ranges
+def _check_size(path: Path, sheet: str | None) -> None:
+    """A reader makes a cell for every place up to the farthest value, however empty the rest is."""
+    from openpyxl.utils import column_index_from_string
+
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise OverflowError("it unpacks to over 1 GB: save it as CSV or Parquet")
+        for title, part in _sheet_parts(archive).items():
+            if sheet not in (None, title):
+                continue
+            values, height, column = 0, 0, b"A"
+            for cell in _FILLED_CELL.finditer(archive.read(part)):
+                values, height = values + 1, max(height, int(cell[2]))
+                if (len(cell[1]), cell[1]) > (len(column), column):
+                    column = cell[1]
+            cells = height * column_index_from_string(column.decode())
+            where = f"the sheet {title!r} reaches row {height:,} and column {column.decode()}"
+            if cells > max(FEW_CELLS, CELLS_A_VALUE * values):
+                raise OverflowError(f"{where} with {values:,} values: delete the stray ones there")
+            if cells > MAX_CELLS:
+                raise OverflowError(f"{where}, which is over the limit of {MAX_CELLS:,} cells")
+
+
+def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Each sheet's title, and the member of the archive that holds it."""
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    parts = {link.get("Id"): PurePosixPath("/xl", link.attrib["Target"]) for link in links}
+    return {
+        sheet.attrib["name"]: str(parts[link]).removeprefix("/")
+        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        for attribute, link in sheet.items()
+        if attribute.endswith("}id") and link
+    }
 
 
 @contextmanager
@@ -90,5 +121,7 @@ def damage_named(path: Path) -> Iterator[None]:
         yield
     except OverflowError as error:
         raise ValueError(f"{path}: {error}") from error
-    except Exception as error:  # The errors of openpyxl and pyarrow share no base class.
+    except (ImportError, PermissionError):
+        raise
+    except Exception as error:  # The errors of these readers share no base class.
         raise ValueError(f"{path} is damaged, or is not a {path.suffix} file ({error})") from error

@@ -1,5 +1,6 @@
 """Where files go, and how they are named and written safely."""
 
+import errno
 import hashlib
 import json
 import os
@@ -15,16 +16,22 @@ from typing import Any
 DRAFT = f".{'[0-9a-f]' * 32}.partial"
 NEW, SET_ASIDE = "draft", "set_aside"  # within the draft of a folder that replaces another
 CANNOT_LOCK = (OSError, NotImplementedError)  # It is in use, or the file system has no locks.
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ~ for the home folder. `Path.expanduser` fails on a name such as ~draft.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def cache_dir() -> Path:
     """`$CCL_CACHE_DIR`, or a per-user folder. Everything in it can be made again."""
-    return Path(os.environ.get("CCL_CACHE_DIR") or "~/.cache/ccl").expanduser()
+    return user_path(os.environ.get("CCL_CACHE_DIR") or "~/.cache/ccl")
 
 
 def data_dir() -> Path:
     """`$CCL_DATA_DIR`, or `data` in the cache. It has one folder a corpus."""
-    return Path(os.environ.get("CCL_DATA_DIR") or cache_dir() / "data").expanduser()
+    return user_path(os.environ.get("CCL_DATA_DIR") or cache_dir() / "data")
 
 
 def digest(value: Any) -> str:
@@ -70,6 +77,10 @@ def draft_in(folder: Path) -> Iterator[Path]:
         with suppress(*CANNOT_LOCK):
             lock.acquire(timeout=1)
         yield draft
+    except OSError as error:
+        if error.errno in NO_ROOM:  # The system names no file, or only the hidden draft.
+            error.filename = str(folder.absolute())
+        raise
     finally:
         try:
             _clear(draft)
@@ -157,9 +168,10 @@ def require_writable(path: Path) -> None:
 def require_new_file(
     path: Path, ending: str, overwrite: bool, source: str | os.PathLike[str] | None = None
 ) -> None:
-    if path.suffix.lower() != ending or path.is_dir():
+    """`ending` may name several, as in ".csv or .xlsx"."""
+    if path.suffix.lower() not in ending.split(" or ") or path.is_dir():
         raise ValueError(f"the output must be a file whose name ends in {ending}, got {path}")
-    if source is not None and path.resolve() == Path(source).expanduser().resolve():
+    if source is not None and path.resolve() == user_path(source).resolve():
         raise ValueError(f"{path} is the input: choose another name for the output")
     if path.exists() and not overwrite:
         raise FileExistsError(
@@ -173,7 +185,7 @@ class SealedFolder:
     """Private blobs stored with a checksum, so that a damaged one reads as missing."""
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder).expanduser()
+        self.folder = user_path(folder)
         keep_private(self.folder, ours=r"[0-9a-f]{32,}(\.\w+)?|seconds")
 
     def write(self, name: str, content: bytes) -> None:

@@ -139,3 +139,49 @@ def test_rows_that_the_encoder_cannot_read_are_named_once(table, capsys, monkeyp
     assert ccl(command) == 0
     [said] = [line for line in capsys.readouterr().err.splitlines() if "unknown" in line]
     assert "2 rows (4, 11)" in said
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train b.csv --max-length 40 --out new --encoder",
+        "predict MODEL b.csv --out c.csv",
+        "evaluate MODEL b.csv",
+        "adapt MODEL b.csv --label label --out new",
+    ],
+)
+def test_rows_that_are_read_in_part_are_named_once(table, tiny_bert, capsys, command):
+    table.loc[[2, 9], "text"] = "soup " * 300
+    table.to_csv("b.csv")
+    assert ccl(command.replace("--encoder", f"--encoder '{tiny_bert}'")) == 0
+    [said] = [line for line in capsys.readouterr().err.splitlines() if "tokens" in line]
+    assert said.endswith("tokens of the text are read in 2 rows (4, 11).")
+
+
+def test_a_model_remembers_how_its_labels_were_read(table, tiny_bert, capsys):
+    flags = "--cutoff 0.5 --label-map 0=1,1=0"
+    assert ccl(f"train a.csv --label score {flags} --out model --encoder '{tiny_bert}'") == 0
+    capsys.readouterr()
+    assert ccl(f"evaluate model a.csv --label score {flags}") == 0
+    with_flags = capsys.readouterr().out
+    assert ccl("evaluate model a.csv --label score") == 0
+    said = capsys.readouterr()
+    assert said.out == with_flags and f"as the model was trained, with {flags}." in said.err
+
+    assert ccl("adapt model a.csv --label score --out kept") == 0
+    assert ccl("adapt model a.csv --label label --label-map bad=1,good=0 --out replaced") == 0
+    kept, replaced = CCLClassifier.load("kept"), CCLClassifier.load("replaced")
+    assert (kept.label_map_, kept.cutoff_) == ({"0": "1", "1": "0"}, 0.5)
+    assert (replaced.label_map_, replaced.cutoff_) == ({"bad": "1", "good": "0"}, None)
+    assert kept.predict(table["text"]).tolist() == replaced.predict(table["text"]).tolist()
+
+
+def test_reversed_labels_are_called_that_and_nothing_is_adapted_to_them(tmp_path, capsys):
+    assert ccl("evaluate MODEL a.csv") == 0
+    assert "reversed" not in capsys.readouterr().err
+    swap = "--label label --label-map bad=good,good=bad"
+    assert ccl(f"evaluate MODEL a.csv {swap}") == 0
+    assert "The labels look reversed" in capsys.readouterr().err
+    assert ccl(f"adapt MODEL a.csv {swap} --out new") == 1
+    assert "The labels look reversed" in capsys.readouterr().err
+    assert not (tmp_path / "new").exists()

@@ -1,14 +1,17 @@
 """`ccl train` and `ccl predict`, as a user types them."""
 
+import codecs
 import csv
 import re
+import shutil
 import subprocess
 import sys
 
 import numpy as np
+import openpyxl
 import pytest
 
-from ccl_lib import CCLClassifier
+from ccl_lib import CCLClassifier, read_labelled
 from ccl_lib.cli import main
 from ccl_lib.own_data import predict_file
 from ccl_lib.support.storage import cache_dir
@@ -24,7 +27,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def read(path):
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
 
 
@@ -36,7 +39,7 @@ def test_train_then_predict(tiny_bert, reviews, tmp_path, capsys):
     train = "train a.csv --text review --label mood --out model --method ce --seed 3 --encoder"
     assert main([*train.split(), tiny_bert]) == 0
     said = capsys.readouterr().err
-    assert "140 tokens (--max-length): 1." in said and "['good', 'Good'] as one" in said
+    assert "tokens" not in said and "['good', 'Good'] as one" in said
     assert main(["predict", "model", "a.csv", "--text", "review", "--out", "out/b.csv"]) == 0
 
     header, *written = read(tmp_path / "out/b.csv")
@@ -101,7 +104,9 @@ def test_prediction_streams_and_an_interruption_keeps_the_earlier_file(tmp_path)
         ("train a.csv --out . --overwrite", "not a saved model"),
         ("train a.csv --out a.csv/model", "not a writable folder"),
         ("train a.csv --out model --seed -1", "at least 0"),
-        ("train a.csv --out model --layers top", "trainable_layers"),
+        ("train a.csv --out model --layers top --method ce", "trainable_layers"),
+        ("train a.csv --out model --layers 2", "--layers is for a network.*--method"),
+        ("train a.csv --out model --epochs 2", "--epochs is for a network.*--method"),
         ("train a.csv --out model --method peace", "needs trainable_layers"),
         ("train a.csv --out model --encoder ./absent", "neither a folder nor"),
         ("train a.csv --out model --encoder .", "encoder '.'"),
@@ -109,7 +114,7 @@ def test_prediction_streams_and_an_interruption_keeps_the_earlier_file(tmp_path)
         ("train a.csv --out MODEL", "already holds a model"),
         ("predict MODEL a.csv --out kept.csv", "kept.csv exists.*--overwrite"),
         ("predict MODEL a.csv --out ./a.csv --overwrite", "is the input"),
-        ("predict MODEL a.csv --out b.xlsx", "ends in .csv"),
+        ("predict MODEL a.csv --out b.tsv", "ends in .csv or .xlsx"),
         ("predict . a.csv --out b.csv", "not a saved model"),
         ("train a.csv --out model --remove [long]", "cannot be removed"),
         ("evaluate MODEL a.csv", "labels that the training file lacks, such as 'x'"),
@@ -136,3 +141,41 @@ def test_help_needs_none_of_the_heavy_packages(command):
     assert f"example: ccl {command}" in subprocess.check_output(
         [sys.executable, "-c", script], text=True
     )
+
+
+def test_a_csv_output_tells_a_spreadsheet_that_it_is_utf_8(tmp_path):
+    write_csv(tmp_path / "a.csv", [["text"], ["café"]])
+    assert main(["predict", MODEL, "a.csv", "--out", "b.csv"]) == 0
+    assert (tmp_path / "b.csv").read_bytes().startswith(codecs.BOM_UTF8 + b'"text"')
+
+
+def test_a_workbook_output_keeps_every_cell_as_the_text_that_it_was(tmp_path):
+    texts = ["@ann the café", "=1+1", "#N/A", "a\r\nb\x07", "photo_x1080_final", " 007 "]
+    rows = [["id", "text"], *(["1234567890123456789", text] for text in texts)]
+    write_csv(tmp_path / "a.csv", rows)
+    assert main(["predict", MODEL, "a.csv", "--out", "b.xlsx"]) == 0
+    model, data = CCLClassifier.load(MODEL), read_labelled("b.xlsx", label="prediction", group="id")
+    assert (data.texts, set(data.groups)) == (texts, {"1234567890123456789"})
+    with model.in_bulk():
+        assert data.labels == model.predict(texts).tolist()
+    cells = openpyxl.load_workbook("b.xlsx").active.iter_rows(min_row=2)
+    assert {"".join(cell.data_type for cell in row) for row in cells} == {"sssnn"}
+
+    write_csv(tmp_path / "a.csv", [["text"], ["soup"], ["a" * 32_768]])
+    with pytest.raises(ValueError, match="row 3 does not fit a workbook"):
+        predict_file(model, "a.csv", "c.xlsx")
+
+
+def test_every_path_may_start_with_a_tilde(tmp_path, monkeypatch, tiny_bert, reviews):
+    home = tmp_path / "home"
+    shutil.copytree(tiny_bert, home / "encoder")
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(home))
+    write_csv(home / "a.csv", [["text", "label"], *zip(*reviews, strict=True)])
+    for command in (
+        "train ~/a.csv --encoder=~/encoder --out=~/model",
+        "adapt ~/model ~/a.csv --label label --out=~/adapted",
+        "predict ~/adapted ~/a.csv --out=~/b.csv",
+    ):
+        assert main(command.split()) == 0
+    assert (home / "b.csv").exists() and not (tmp_path / "~").exists()

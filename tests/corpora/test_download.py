@@ -60,15 +60,15 @@ class Publisher(BaseHTTPRequestHandler):
 def publish(tmp_path, monkeypatch):
     """Points the corpus `sentences` at the local server, and says what that will send."""
     server = HTTPServer(("127.0.0.1", 0), Publisher)
-    server.requests = 0
+    server.requests, original = 0, SOURCES["sentences"]
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("CCL_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-    def publish(body, sha256=CHECKSUM, status=200, promised=None, name="reviews.zip", sizes=()):
+    def publish(body, sha256=CHECKSUM, status=200, promised=None, name="reviews.zip", **guards):
         server.body, server.status, server.promised = body, status, promised
         item = Download(f"http://127.0.0.1:{server.server_port}/{name}", name, sha256)
-        source = replace(SOURCES["sentences"], downloads=(item,), sizes=dict(sizes))
+        source = replace(original, downloads=(item,), **guards)
         monkeypatch.setitem(SOURCES, "sentences", source)
         monkeypatch.delenv("CCL_OFFLINE", raising=False)
         return server
@@ -105,7 +105,7 @@ def test_a_download_prints_the_licence_and_happens_once(publish, capsys):
         ({"body": b"<html>Sign in", "sha256": None}, "a web page"),
         ({"body": b"gone", "status": 404}, "404"),
         ({"body": zipped({"other.txt": b""}), "sha256": None}, "the archive lacks"),
-        ({"body": ARCHIVE, "sha256": None, "sizes": {"train": (1, 1)}}, "should have"),
+        ({"body": ARCHIVE, "sha256": None, "positives": {"train": 1}}, "should have"),
     ],
 )
 def test_a_bad_download_is_explained_and_leaves_nothing(publish, tmp_path, sent, cause):
@@ -156,4 +156,22 @@ def test_the_client_names_itself_and_a_dead_address_is_not_recommended(publish):
 
 def test_every_download_is_guarded():
     for source in SOURCES.values():
-        assert source.sizes or all(item.sha256 for item in source.downloads)
+        by_members = set(source.member_checksums) == set(source.files)
+        assert by_members or source.positives or all(item.sha256 for item in source.downloads)
+
+
+def test_an_archive_with_no_checksum_is_guarded_by_those_of_its_members(publish):
+    checksums = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
+    publish(zipped(FILES | {"imdb_labelled.txt": b"x"}), sha256=None, member_checksums=checksums)
+    with pytest.raises(CorpusError, match=r"the checksum of its imdb_labelled\.txt is"):
+        load_tables("sentences")
+    publish(ARCHIVE, sha256=None, member_checksums=checksums)
+    assert len(load_tables("sentences")["train"]) == 2000
+
+
+def test_a_folder_that_cannot_be_written_is_named_before_any_download(publish, tmp_path):
+    server = publish(ARCHIVE)
+    (tmp_path / "data").touch()
+    with pytest.raises(CorpusError, match=r"not a writable folder\n.*CCL_DATA_DIR"):
+        load_tables("sentences")
+    assert server.requests == 0

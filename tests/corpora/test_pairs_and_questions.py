@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from ccl_lib import load_corpus
-from ccl_lib.corpora import CorpusError, load_tables
+from ccl_lib.corpora import NOTE_FILE, CorpusError, load_tables
 
 CRANFIELD = {
     "cran.all.1400": ".I 1\n.T\nlift of\na wing .\n.A\nme\n.B\n1958\n.W\nlift of\na wing .\n"
@@ -22,7 +22,7 @@ def write(tmp_path, monkeypatch):
 
     def write(folder, files):
         (tmp_path / folder).mkdir(exist_ok=True)
-        for name, text in files.items():
+        for name, text in (files | {NOTE_FILE: "Made up."}).items():
             (tmp_path / folder / name).write_text(text, encoding="utf-8")
         return tmp_path / folder
 
@@ -42,8 +42,7 @@ def test_cranfield_from_its_archive_counts_by_position_and_turns_grades_into_gai
     loose = write("loose", CRANFIELD)
     with tarfile.open(write("cranfield", {}) / "cran.tar.gz", "w:gz") as archive:
         archive.add(loose, arcname=".")
-    with pytest.warns(UserWarning, match="will not match the book"):
-        tables = load_tables("cranfield")
+    tables = load_tables("cranfield")
     assert {name: table.values.tolist() for name, table in tables.items()} == {
         "documents": [
             ["lift of a wing .", "lift of a wing . it rises with speed and area ."],

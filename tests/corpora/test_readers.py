@@ -60,6 +60,7 @@ def data(tmp_path, monkeypatch):
 
     def write(path, text):
         (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).with_name(NOTE_FILE).write_text("Made up.")
         (tmp_path / path).write_bytes(text.encode())
 
     return write

@@ -74,7 +74,10 @@ def test_rows_of_data_above_a_header_are_no_title(tmp_path):
     ("content", "note"),
     [
         ("My reviews\ntext\nSoup\nTea\n", "Skipped above the header: row 1."),
-        ("My reviews,,\nBy, me\nid,text,day\n1,Soup\n2,Tea\n", "above the header: 2 rows (1, 2)."),
+        (
+            "My reviews,,\nBy, me\nid,text,day\n1,Soup,\n2,Tea,\n",
+            "above the header: 2 rows (1, 2).",
+        ),
         ("Made on,Friday\n\nid,text\n1,Soup\n2,Tea\n", "above the header: 2 rows (1, 2)."),
         ("id,text\n1,Soup\n\n,\n2,Tea\n", "Skipped as blank: 2 rows (3, 4)."),
     ],
@@ -104,13 +107,12 @@ def test_stray_quotes_never_lose_a_row_in_silence(tmp_path_factory, texts, separ
     except ValueError as error:
         assert "has a quote" in str(error) or "cells under" in str(error)
     else:
-        assert len(data.texts) == sum(map(bool, lines)) or "rows of their own" in str(data.notes)
+        assert len(data.texts) == sum(map(bool, lines))
 
 
-@pytest.mark.parametrize("row", [2, 3, 4, 5, 6])
-@pytest.mark.parametrize("line", ["a,b,x", "a," * 20 + "x", "," * 20 + "x", '"a"b,x'])
-def test_a_bad_row_is_named_wherever_a_chunk_ends(tmp_path, monkeypatch, row, line):
-    monkeypatch.setattr("ccl_lib.own_data.text_files.CHUNK_ROWS", 2)
+@pytest.mark.parametrize("row", [2, 4, 6])
+@pytest.mark.parametrize("line", ["a", "a,b,x", "a," * 20 + "x", "," * 20 + "x", '"a"b,x'])
+def test_a_bad_row_is_named_wherever_it_is(tmp_path, row, line):
     lines = ["text,label", *["a,x"] * 5]
     lines[row - 1] = line
     (tmp_path / "a.csv").write_text("\n".join(lines))
@@ -118,8 +120,7 @@ def test_a_bad_row_is_named_wherever_a_chunk_ends(tmp_path, monkeypatch, row, li
         result(tmp_path / "a.csv")
 
 
-def test_rows_keep_their_numbers_and_characters_across_chunks(tmp_path, monkeypatch):
-    monkeypatch.setattr("ccl_lib.own_data.text_files.CHUNK_ROWS", 2)
+def test_rows_keep_their_numbers_and_characters(tmp_path):
     (tmp_path / "a.csv").write_text("text,label\n\n\n\na\0b,x,,\n\n\nc,y\n")
     data = read_labelled(tmp_path / "a.csv")
     assert (data.texts, data.rows) == (["a\0b", "c"], [5, 8])
@@ -148,7 +149,7 @@ def test_a_stray_value_far_from_the_table_is_refused_before_memory_runs_out(tmp_
     book = openpyxl.load_workbook(write_workbook(tmp_path / "a.xlsx", data=ROWS))
     book["data"]["XFD5000"] = "oops"
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(ValueError, match="'data' reaches row 5,000 and column 16,384"):
+    with pytest.raises(ValueError, match="'data' reaches row 5,000 and column XFD"):
         result(tmp_path / "a.xlsx")
 
 

@@ -93,8 +93,8 @@ def test_a_file_typed_by_hand(tmp_path, content, texts):
     [
         (["1", "1.0", " 0", "-1,0", "2.000e+00", "\uff11"], [1, 1, 0, -1, 2, 1]),
         (["TRUE", "false", "True"], [True, False, True]),
-        (["007", "7", "NA", "spam"], ["007", "7", "NA", "spam"]),
-        (["Spam", "spam", "Spam", "not  spam", "not spam"], ["Spam"] * 3 + ["not  spam"] * 2),
+        (["007", "7", "None", "spam"], ["007", "7", "None", "spam"]),
+        (["Spam", "spam.", "Spam", "not  spam", "not spam"], ["Spam"] * 3 + ["not  spam"] * 2),
     ],
 )
 def test_spellings_of_a_label(cells, labels):
@@ -124,7 +124,7 @@ def test_another_encoding_must_be_named(tmp_path):
         ("a.csv", "Text,TEXT,label\na,b,c\n", "2 columns named 'text'"),
         ("a.csv", "text,label\na,x\ntea, cake,y\n", "row 3 has 3 cells under 2"),
         ("a.csv", 'text,label\n"a\nb",x\n"open,y\nc,x\n', "row 3 has a quote"),
-        ("a.csv", "text,label\n ,x\na,\nb\n", r"no text in row 2 and no label in 2 rows \(3, 4\)"),
+        ("a.csv", "text,label\n ,x\na,\nb,\n", r"no text in row 2 and no label in 2 rows \(3, 4\)"),
         ("a.csv", "text,label\na,1\nb,NA\nc,0\n", "no label in row 3"),
         ("a.csv", "text,label\na,1\nb,#DIV/0!\n", "no label in row 3"),
         ("a.csv", "text;label\na;1\nb;0,75\n", "scores, such as '0,75', in row 3"),
@@ -134,7 +134,8 @@ def test_another_encoding_must_be_named(tmp_path):
         ("a.jsonl", '{"text": "a", "label": 1}\n{"text": null}\n', "no text in row 2"),
         ("a.xlsx", "text,label", "is not a .xlsx file"),
         ("a.parquet", "text,label", "is not a .parquet file"),
-        ("a.xls", "", "save it as one"),
+        ("a.xlsx", "", "is empty"),
+        ("a.xls", "x", "save it as one"),
     ],
 )
 def test_a_bad_file_gets_its_cause(tmp_path, name, content, cause):

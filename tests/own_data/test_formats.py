@@ -68,6 +68,7 @@ def test_json_documents_and_gzip(tmp_path, name, content, zipped):
     ("name", "content", "cause"),
     [
         ("a.json", TABLE.to_json(orient="split"), "orient='records'"),
+        ("a.json", TABLE.to_json(orient="index"), "orient='records'"),
         ("a.json", '[{"text": "a", "label": 1}, 2]', "item 2 is not a JSON object"),
         ("a.json", '[\n{"text": "a", "label": 1},\n]', "valid JSON at line .*remove the comma"),
         ("a.jsonl", '[\n{"text": "a", "label": 1,}]', "line 2.*remove the comma"),
@@ -98,7 +99,7 @@ def test_a_list_of_one_label_is_that_label_and_a_comma_alone_makes_no_list():
     ("content", "note", "rows"),
     [
         ("text\tlabel\na\tx\n\ufeffText\tlabel\nb\ty\n", "repeat of the header in row 3", 2),
-        ('text\tlabel\n"a\tx\nb\ty\n14"\tx\nc\ty\n', "look like rows of their own, in row 2", 2),
+        ('text\tlabel\n"a\tx\nb\ty\n14"\tx\nc\ty\n', "plain characters, as row 2 has a stray", 4),
     ],
 )
 def test_no_row_is_skipped_or_merged_in_silence(tmp_path, content, note, rows):

@@ -1,5 +1,6 @@
 """What is kept is private to its user, and a kill at any moment loses nothing."""
 
+import errno
 import os
 import shutil
 import sys
@@ -7,7 +8,7 @@ import sys
 import pytest
 
 from ccl_lib.saving.folder import read_manifest, replacing, require_free, write_manifest
-from ccl_lib.support.storage import SealedFolder, cache_dir, write_atomically
+from ccl_lib.support.storage import SealedFolder, atomic_path, cache_dir, write_atomically
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
 KEY = "ab" * 32
@@ -103,3 +104,11 @@ def test_what_its_owner_closed_stays_closed_when_it_is_replaced(tmp_path):
     write_atomically(tmp_path / "a.csv", b"rows")
     save(tmp_path / "model", "new")
     assert is_private(tmp_path / "a.csv") and is_private(tmp_path / "model")
+
+
+def test_a_full_disk_is_named_by_its_folder_and_the_old_file_stays(tmp_path):
+    (tmp_path / "a.csv").write_text("old")
+    with pytest.raises(OSError, match="No space") as caught, atomic_path(tmp_path / "a.csv"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert repr(str(tmp_path)) in str(caught.value)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
