@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ccl_lib.auditing import advice, contest, duplicates, errors, ties, verdict, words
+from ccl_lib.auditing import advice, contest, costs, duplicates, errors, ties, verdict, words
 from ccl_lib.auditing.report import Audit
 from ccl_lib.auditing.sample import AuditSample
 from ccl_lib.classifier import CCLClassifier
@@ -100,7 +100,9 @@ def audit(
                     "Rows of the other file left unscored, as without the likely shortcuts they "
                     f"are texts of the training file, or leave only one class: {lost:,}."
                 )
-        runs = contest.run(home, away, frozen, remove)
+        runs = contest.run(home, away, frozen, remove, costs.deal_strongest(cues, home, seed))
+    predicted = runs.predictions[contest.DEFAULT, contest.HELD_OUT][0]
+    cues = costs.with_costs(cues, home.numbers, predicted, runs.dealt)
 
     for (role, file), used in zip(files.items(), runs.tests.values(), strict=False):
         cut = frozen.count_truncated(used.texts)
@@ -122,25 +124,26 @@ def audit(
     arguments = recipes[advised.method] | ({"random_state": seed} if seed else {})
     arguments |= {"encoder": frozen.name} if frozen.name != MINILM else {}
     as_read, trade_off = data.as_read or ["FILE"], recipes.get(advised.trade_off or "", {})
-    command = advice.command(as_read, arguments)
-    if as_read[0] == "FILE":  # A table has no file for a command to read.
-        last_line = f"In Python: CCLClassifier({advice.keywords(arguments)})"
+    if as_read[0] == "FILE":
         how = f"add {advice.keywords(trade_off)}"
     else:
-        last_line = f"Run: {command}"
         how = f"add {shlex.join(as_flags(**trade_off))} to the command"
 
     copies = duplicates.find(files, np.array(home.rows)[withheld].tolist())
     findings = [
-        *verdict.on_scores(comparison),
-        *verdict.on_shortcuts(found),
         *verdict.on_copies(copies),
         *(verdict.on_misleading_rows(cures, shortcuts[0], advised) if shortcuts else []),
         *verdict.on_advice(comparison, advised, how),
+        *verdict.on_what_is_kept(cues, arguments.get("remove", [])),
     ]
-    predicted = runs.predictions[contest.DEFAULT, contest.HELD_OUT][0]
+    lines = [
+        *verdict.on_scores(comparison),
+        *(_on_cues(cues, as_read, arguments) or ([] if withheld.any() else [verdict.NO_CUE])),
+        *map(mask, findings),
+        advice.how_to_train(as_read, arguments),  # Masked, a file's name would not be found.
+    ]
     report = Audit(
-        verdict=[*map(mask, findings), last_line],  # Masked, a file's name would not be found.
+        verdict=lines,
         words=cues,
         shortcuts=shortcuts,
         errors=errors.by_group(home, predicted, shortcuts),
@@ -152,11 +155,26 @@ def audit(
         remedies=cures,
         advised=advised.method,
         arguments=arguments,
-        command=command,
+        command=advice.command(as_read, arguments),
     )
     if out is not None:
         report.save(out)
     return report
+
+
+def _on_cues(cues: pd.DataFrame, as_read: list[str], advised: dict[str, Any]) -> list[str]:
+    """The strongest cues, each with the way to train the advised model without it."""
+    lines, removed = [], advised.get("remove", [])
+    for family in verdict.strongest(cues):
+        line, names = mask(verdict.on_cue(family)), words.removable(family)
+        if not names:
+            lines.append(f"{line} No command can remove it.")
+        elif more := [name for name in names if name not in removed]:
+            without_it = advice.how_to_train(as_read, advised | {"remove": [*removed, *more]})
+            lines += [f"{line} To train without it:", without_it]
+        else:
+            lines.append(f"{line} The advised model removes it.")
+    return lines
 
 
 def _unseen(
@@ -164,4 +182,4 @@ def _unseen(
 ) -> AuditSample:
     """The other file, less the texts that a model which cuts these cues was trained on."""
     theirs, ours = ([without(text, remove) for text in file.texts] for file in (other, data))
-    return AuditSample.of(other, classes, ~occurs_in(theirs, ours), seed)
+    return AuditSample.of(other, classes, ~occurs_in(theirs, ours, reposts=True), seed)

@@ -59,15 +59,16 @@ def _row(right: NDArray[Any], default: NDArray[Any], misleads: NDArray[Any]) -> 
 def choose(comparison: pd.DataFrame, remedies: pd.DataFrame) -> Advice:
     """The default model, unless another beats it beyond noise: on the other file, if there is one.
 
-    Held-out rows reward a shortcut. So a sure loss on them is forgiven, but only if the other
-    file has the shortcut too, and so could show what it costs.
+    Held-out rows reward a shortcut. So a sure loss on them is forgiven if the other file has the
+    shortcut too, and so could show what it costs, or if the gain there is surely the greater.
     """
     tests = {test: rows.set_index("method") for test, rows in comparison.groupby("test")}
     judge, held_out = tests.get(OTHER, tests[HELD_OUT]), tests[HELD_OUT]
     winners = list(judge[judge["low"] > 0].sort_values("gain", ascending=False).index)
     forgiven = (remedies["test"] == OTHER).any()
     for method in winners:
-        if forgiven or held_out.loc[method, "high"] >= 0:
+        outweighs = judge.loc[method, "low"] > -held_out.loc[method, "low"]
+        if forgiven or outweighs or held_out.loc[method, "high"] >= 0:
             return Advice(method, None)
     # By the worse of the two accuracies, or a model that merely reversed the cue would win.
     table = remedies.set_index("method")
@@ -80,6 +81,13 @@ def choose(comparison: pd.DataFrame, remedies: pd.DataFrame) -> Advice:
 
 def keywords(arguments: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in arguments.items())
+
+
+def how_to_train(as_read: list[str], arguments: dict[str, Any]) -> str:
+    """A line of the verdict. A table has no file for a command to read, so it gets Python."""
+    if as_read[0] == "FILE":
+        return f"In Python: CCLClassifier({keywords(arguments)})"
+    return f"Run: {command(as_read, arguments)}"
 
 
 def command(as_read: list[str], arguments: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ccl_lib.analysis.evaluation import interval, paired_bootstrap
 from ccl_lib.analysis.metrics import commonest_class_macro_f1, macro_f1
+from ccl_lib.auditing.costs import Dealt
 from ccl_lib.auditing.sample import AuditSample
 from ccl_lib.auditing.scores import ranking_scores
 from ccl_lib.classifier import CCLClassifier
@@ -38,6 +39,8 @@ class Runs:
     predictions: dict[tuple[str, str], NDArray[Any]] = field(default_factory=dict)
     scores: pd.DataFrame = field(default_factory=pd.DataFrame)
     one_class: set[str] = field(default_factory=set)  # methods that predicted nearly one class
+    # For each family of cues, the default model's class for each row where that was dealt out.
+    dealt: dict[str, dict[int, int]] = field(default_factory=dict)
 
 
 def recipes(remove: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
@@ -56,7 +59,11 @@ def folds_of(home: AuditSample, remove: Sequence[str], seed: int) -> NDArray[np.
 
 
 def run(
-    home: AuditSample, away: AuditSample | None, encoder: Encoder, remove: Sequence[str] = ()
+    home: AuditSample,
+    away: AuditSample | None,
+    encoder: Encoder,
+    remove: Sequence[str],
+    dealt: dict[str, Dealt],
 ) -> Runs:
     """Each row of `home` is predicted once, by the model of the fold that held it out."""
     runs, ways = Runs({HELD_OUT: home} | ({OTHER: away} if away else {})), recipes(remove)
@@ -70,6 +77,8 @@ def run(
         encoder.features(sample.texts)
         if cut := [new for text in sample.texts if (new := without(text, remove)) != text]:
             encoder.features(cut)
+    for edited in dealt.values():
+        encoder.features(list(edited.values()))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ONE_CLASS)  # The report says it once, from `one_class`.
         # Its notes have these, with the file's rows in place of a fold's.
@@ -87,6 +96,10 @@ def run(
                 runs.predictions[title, test][fold if test == OTHER else 0, rows] = predictions
                 ranking = ranking_scores(truth, chances)
                 scores.append((title, fold, test, macro_f1(truth, predictions), *ranking))
+            for family, edited in dealt.items() if title == DEFAULT else ():
+                if held := [row for row in edited if folds[row] == fold]:
+                    classes = model.predict([edited[row] for row in held])
+                    runs.dealt.setdefault(family, {}).update(zip(held, classes, strict=True))
     runs.scores = pd.DataFrame(scores, columns=["method", "seed", "test", *METRICS])
     return runs
 

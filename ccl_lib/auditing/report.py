@@ -18,10 +18,12 @@ class Audit:
     """What `audit` found. The page shows words, labels and row numbers, and never a whole text.
 
     Attributes:
-        verdict: the findings, as sentences. The last says how to train the advised model.
+        verdict: the findings, as sentences. A line that begins "Run:" or "In Python:" says how
+            to train without the cue before it, or, at the end, how to train the advised model.
         shortcuts: the cues that look like shortcuts: words, punctuation marks, emoji, or "[link]",
             "[markup]", "[mention]", "[emoji]", "[short]" and "[long]".
-        words: every cue that is tied to a label, with the evidence.
+        words: every cue that is tied to a label, with the evidence. For the strongest, `cost` is
+            the macro-F1 that the default model would lose if the cue said nothing of the label.
         errors: the default model's error rate by group and label.
         duplicates: the rows that repeat, conflict or leak.
         scores: macro-F1, AUROC and average precision for each method, run and test.
@@ -83,7 +85,7 @@ class Audit:
         pages = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__, "."),
             autoescape=True,
-            # The last line of the verdict is escaped there, and not masked, or it might not run.
+            # A command is escaped there, and not masked, or it might not run.
             finalize=lambda value: value if hasattr(value, "__html__") else mask(str(value)),
             trim_blocks=True,
             undefined=jinja2.StrictUndefined,

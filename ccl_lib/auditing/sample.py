@@ -17,6 +17,13 @@ KEPT_OF_A_RARE_CLASS = 50
 SHORT, LONG = "[short]", "[long]"  # the outer thirds of the training file, in characters
 
 
+def drawn(numbers: NDArray[Any], usable: NDArray[np.bool_], most: int, seed: int) -> NDArray[Any]:
+    """The `most` of the usable rows at random, and more where a class would have few."""
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(usable))
+    rare = [shuffled[numbers[shuffled] == n][:KEPT_OF_A_RARE_CLASS] for n in np.unique(numbers)]
+    return np.union1d(shuffled[:most], np.concatenate(rare))
+
+
 @dataclass
 class AuditSample:
     texts: list[str]
@@ -30,11 +37,7 @@ class AuditSample:
         cls, data: Labelled, classes: list[Any], usable: NDArray[np.bool_], seed: int
     ) -> "AuditSample":
         numbers = np.array([classes.index(label) for label in data.labels])
-        shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(usable))
-        rare = [
-            shuffled[numbers[shuffled] == n][:KEPT_OF_A_RARE_CLASS] for n in range(len(classes))
-        ]
-        rows = np.union1d(shuffled[:MAX_ROWS], np.concatenate(rare))
+        rows = drawn(numbers, usable, MAX_ROWS, seed)
         groups = [data.groups[row] for row in rows] if data.groups else None
         texts, in_file = [data.texts[row] for row in rows], [data.rows[row] for row in rows]
         return cls(texts, numbers[rows], classes, groups, in_file)

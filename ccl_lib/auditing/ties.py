@@ -26,7 +26,7 @@ MAX_COMPARED = 100  # rows of a cue, among which so large a share is sure to sho
 
 @dataclass
 class Tie:
-    """A cue and its label. `share`, `base` and `cover` are percentages."""
+    """A cue and its label. `share`, `base`, `cover` and `stray` are percentages."""
 
     word: str
     number: int  # the label's place among the classes
@@ -35,6 +35,7 @@ class Tie:
     share: float  # of the cue's rows that have the label
     base: float  # of all rows that have the label
     cover: float  # of the label's rows that have the cue
+    stray: float  # of the other rows that have the cue
     z: float
     along_with: list[str] = field(default_factory=list)
 
@@ -73,13 +74,13 @@ def find(home: AuditSample) -> tuple[list[Tie], NDArray[np.bool_]]:
             hits = (with_cue & label).sum()
             z_once, p_once = _tested(hits, with_cue.sum(), label.sum(), counted.sum())
             if with_cue.sum() >= MIN_ROWS and p_once < sure:
-                shares = 100 * hits / np.array([with_cue.sum(), label.sum()])
-                base = 100 * label.sum() / counted.sum()
-                tie = Tie(
-                    names[at], number, has, with_cue.sum(), shares[0], base, shares[1], z_once
+                share, base = (100 * is_label[among].mean() for among in (with_cue, counted))
+                cover, stray = (100 * has[among].mean() for among in (label, counted & ~label))
+                of_label.append(
+                    Tie(names[at], number, has, with_cue.sum(), share, base, cover, stray, z_once)
                 )
-                of_label.append(tie)
-            elif is_word(names[at]) and messages.sum() >= MIN_ROWS:
+            # Short texts with a common word resemble each other by chance, but not nearly all do.
+            elif is_word(names[at]) and messages.sum() >= max(MIN_ROWS, MIN_OVERLAP * rows[at]):
                 withheld |= messages
         for tie in _merged(of_label)[:CUES_A_LABEL]:
             if sum(map(_size, tie.names)) >= PASSAGE_WORDS:

@@ -5,7 +5,17 @@ import pandas as pd
 from ccl_lib.auditing.advice import Advice
 from ccl_lib.auditing.contest import DEFAULT, HELD_OUT, OTHER
 from ccl_lib.auditing.duplicates import LEAKS, NEAR_COPIES
+from ccl_lib.auditing.words import STANDS_IN
 from ccl_lib.own_data.table import in_rows
+
+MAX_NAMED = 3  # cues that are named for their cost alone
+# In points: the least cost that is named, the cost of a cue that a model rests on, and the fall
+# between the files at which a model has not transferred.
+MIN_COST, HIGH_COST, FAILED_TRANSFER = 1, 5, 10
+NO_CUE = (
+    "No one word, symbol, link or mention was found to be worth a point to the default model. "
+    "Phrases, topics and style were not examined."
+)
 
 
 def on_scores(comparison: pd.DataFrame) -> list[str]:
@@ -28,11 +38,34 @@ def on_scores(comparison: pd.DataFrame) -> list[str]:
     ]
 
 
-def on_shortcuts(found: pd.DataFrame) -> list[str]:
+def strongest(cues: pd.DataFrame) -> list[pd.DataFrame]:
+    """The families of cues to name, costliest first: every likely shortcut, and a few more."""
+    ranked = cues.sort_values("cost", ascending=False, kind="stable")
     return [
-        f"Likely shortcut: “{word.word}” goes with {word.label!r}, but {word.finding}."
-        for word in found.itertuples()
-    ] or ["No shortcut was found among words, symbols, links, mentions and lengths."]
+        family
+        for place, (_, family) in enumerate(ranked.groupby("family", sort=False))
+        if family["finding"].any() or (place < MAX_NAMED and family["cost"].max() >= MIN_COST)
+    ]
+
+
+def on_cue(family: pd.DataFrame) -> str:
+    first, *rivals = family.itertuples()
+    line = (
+        f"“{first.word}” is in {first.cover:.0f}% of the rows of {first.label!r}, and "
+        f"{first.stray:.0f}% of the others."
+    )
+    if rivals:
+        line += f" Other rows have {' or '.join(f'“{one.word}”' for one in rivals)} in its place."
+    if suspect := [one for one in family.itertuples() if one.finding not in ("", STANDS_IN)]:
+        name = f"“{suspect[0].word}”" if rivals else "It"
+        line += f" {name} is a likely shortcut: {suspect[0].finding}."
+    if pd.notna(first.cost):
+        line += (
+            " If it is spurious, and new texts have it whatever their label, the default model "
+            f"loses {first.cost:.1f} points of macro-F1 ({first.cost_low:.1f} to "
+            f"{first.cost_high:.1f})."
+        )
+    return line
 
 
 def on_copies(duplicates: pd.DataFrame) -> list[str]:
@@ -94,8 +127,14 @@ def on_advice(comparison: pd.DataFrame, advice: Advice, how: str) -> list[str]:
                 f"changes macro-F1 {gains(advice.trade_off)}. Only if you know that the cue will "
                 f"not go with the label where the model is used, {how}."
             )
-    chosen = table.loc[advice.method, judge]
-    if chosen.macro_f1 - chosen.margin <= chosen.commonest_class:
+    chosen, at_home = (table.loc[advice.method, test] for test in (judge, HELD_OUT))
+    if max(at_home[name] - chosen[name] for name in ("macro_f1", "auroc")) >= FAILED_TRANSFER:
+        lines.append(
+            "What the training file teaches does not carry over to the other file, and no remedy "
+            "closes the gap. Label rows of the other file, or more like them, and train on those. "
+            "Start with a few hundred, and keep some back to score the model."
+        )
+    elif chosen.macro_f1 - chosen.margin <= chosen.commonest_class:
         lines.append(
             f"On the {judge}, even that model is not surely better than always predicting the "
             "commonest class. It needs more rows, better labels or another encoder."
@@ -106,6 +145,18 @@ def on_advice(comparison: pd.DataFrame, advice: Advice, how: str) -> list[str]:
             "them. A file from another domain would be a better judge."
         )
     return lines
+
+
+def on_what_is_kept(cues: pd.DataFrame, removed: list[str]) -> list[str]:
+    """The last word before the advised command, if that leaves a costly cue in."""
+    kept = cues[(cues["cost"] >= HIGH_COST) & ~cues["word"].isin(removed)]
+    if kept.empty:
+        return []
+    names = " and ".join(f"“{word}”" for word in kept["word"].unique())
+    return [
+        f"The model below is free to rest on {names}. Train it only if you know that the cue "
+        "will go with the label wherever the model is used. Otherwise remove it."
+    ]
 
 
 def _change(before: float, after: float) -> str:

@@ -4,6 +4,7 @@ Counts cannot tell "Monday" from "dreadful". Two further questions can. Does the
 another domain? And does a model that never met the cue in training read it the same way?
 """
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -15,21 +16,22 @@ from sklearn.preprocessing import StandardScaler
 
 from ccl_lib.analysis.shortcuts import log_odds_ratios
 from ccl_lib.auditing.sample import LONG, SHORT, AuditSample
-from ccl_lib.auditing.ties import MIN_ROWS, Tie
+from ccl_lib.auditing.ties import MIN_OVERLAP, MIN_ROWS, Tie
 from ccl_lib.engine.encoder import Encoder
-from ccl_lib.own_data.cues import is_cue, is_word, without
+from ccl_lib.own_data.cues import cues_in, is_cue, is_word, split, without
 from ccl_lib.text.masking import mask
 
 MAX_EXAMINED = 12
-MIN_COVER = 10  # percent of a label's rows: a rarer cue can do little harm
+MIN_GAP = 10  # between a cue's percentages of its label's rows and of the rest: less does no harm
 MIN_PULL = 0.25  # log odds
 BORNE_OUT = 0.4  # the share of its pull that a word of real meaning keeps, at the least
 CLEARED = 0.6  # the share that clears a word even though its tie fades elsewhere
-COLUMNS = ["word", "label", "rows", "share", "base", "cover", "other_share", "other_base", "pull"]
-COLUMNS += ["pull_unseen", "finding", "along_with"]
+COLUMNS = ["word", "label", "rows", "share", "base", "cover", "stray", "gap", "other_share"]
+COLUMNS += ["other_base", "pull", "pull_unseen", "finding", "along_with", "marks", "family"]
 
 GONE_ELSEWHERE = "its association with the label fades or reverses in the other file"
 NOT_IN_MEANING = "a model that was not trained on it does not read it that way"
+STANDS_IN = "it comes in place of another likely shortcut"
 
 
 def examine(
@@ -37,19 +39,30 @@ def examine(
 ) -> pd.DataFrame:
     """A row for each tie, whose `finding` is "" unless it is suspect.
 
-    With no encoder, only the other file can make it so.
+    With no encoder, only the other file can make it so. `family` names the first of the cues
+    that take each other's place, as weekdays do. While one is left it tells of the others.
     """
-    rows, examined = [], 0
+    rows: list[dict[str, Any]] = []
+    examined: list[dict[str, Any]] = []
     x = encoder.features(home.texts).numpy() if encoder and ties else None
     for tie in ties:
         row = vars(tie) | {"label": home.classes[tie.number], "finding": ""}
+        row |= {"gap": tie.cover - tie.stray, "family": tie.word, "marks": []}
         row |= _elsewhere(tie, home, away) if away else {}
-        if tie.cover >= MIN_COVER and (examined := examined + 1) <= MAX_EXAMINED:
+        if row["gap"] >= MIN_GAP and len(examined) < MAX_EXAMINED:
             if encoder and tie.word not in (SHORT, LONG):
                 row["pull"], row["pull_unseen"] = _pulls(tie, home, x, encoder)
             row["finding"] = _finding(row)
+            row["marks"] = _marks_beside(tie, home)
+            rivals = (one for one in examined if _take_turns(one, row, home))
+            row["family"] = next(rivals, row)["family"]
+            examined.append(row)
         rows.append(row)
-    return pd.DataFrame(rows, columns=COLUMNS)
+    suspect = {row["family"] for row in examined if row["finding"]}
+    for row in examined:
+        if row["family"] in suspect and not row["finding"]:
+            row["finding"] = STANDS_IN
+    return pd.DataFrame(rows, columns=COLUMNS).astype({"pull": float, "gap": float})
 
 
 def removable(found: pd.DataFrame) -> list[str]:
@@ -57,7 +70,7 @@ def removable(found: pd.DataFrame) -> list[str]:
 
     A length cannot be cut, a masked word is never printed, and no shell passes a null character.
     """
-    names = (name for row in found.itertuples() for name in (row.word, *row.along_with))
+    names = (name for row in found.itertuples() for name in (row.word, *row.along_with, *row.marks))
     return [one for one in dict.fromkeys(names) if is_cue(one) and mask(one) == one and one != "\0"]
 
 
@@ -65,8 +78,27 @@ def _finding(word: dict[str, Any]) -> str:
     pulls, gone = word.get("pull", 0) >= MIN_PULL, word.get("gone")
     kept = word["pull_unseen"] / word["pull"] if pulls else 0
     if gone:
-        return "" if is_word(word["word"]) and kept >= CLEARED else GONE_ELSEWHERE
+        is_unused = "pull" in word and not pulls
+        return "" if is_unused or (is_word(word["word"]) and kept >= CLEARED) else GONE_ELSEWHERE
     return NOT_IN_MEANING if gone is None and pulls and kept < BORNE_OUT else ""
+
+
+def _marks_beside(tie: Tie, home: AuditSample) -> list[str]:
+    """Punctuation that nearly always touches the cue, and if left behind would give it away."""
+    typed = [split(home.texts[row], tie.names)[0] for row in np.flatnonzero(tie.has)]
+    counts = Counter(cue for one in typed for cue in cues_in(one) if len(cue) == 1)
+    usual = (mark for mark, count in counts.items() if count >= MIN_OVERLAP * len(typed))
+    return sorted(set(usual) - set(tie.names))
+
+
+def _take_turns(one: dict[str, Any], other: dict[str, Any], home: AuditSample) -> bool:
+    """Whether two cues hardly ever meet, although their labels alone would often bring them to."""
+    if {one["word"], other["word"]} & {SHORT, LONG}:
+        return False
+    a, b, numbers = (each[home.first_copies] for each in (one["has"], other["has"], home.numbers))
+    expected = sum(a[numbers == n].sum() * b[numbers == n].mean() for n in np.unique(numbers))
+    fill_the_file = (a | b).mean() > 0.95  # With one label each, no meeting is expected.
+    return bool((expected >= MIN_ROWS or fill_the_file) and (a & b).sum() <= expected / 10)
 
 
 def _elsewhere(tie: Tie, home: AuditSample, away: AuditSample) -> dict[str, Any]:

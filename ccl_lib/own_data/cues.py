@@ -52,12 +52,27 @@ def require_cues(cues: Collection[str]) -> None:
 
 def without(text: str, cues: Collection[str]) -> str:
     """A text that holds none of them comes back as it is. In any other, spaces are tidied."""
+    cut = _places(text, cues)
+    return _kept(text, set(range(len(text))) - cut) if cut else text
+
+
+def split(text: str, cues: Collection[str]) -> tuple[str, str]:
+    """These cues as they were typed, with any punctuation that touches them; and the rest."""
+    cut = _places(text, cues)
+    for marks in regex.finditer(r"\p{P}+", text):
+        if marks.start() - 1 in cut or marks.end() in cut:
+            cut.update(range(*marks.span()))
+    return _kept(text, cut), _kept(text, set(range(len(text))) - cut)
+
+
+def _kept(text: str, places: set[int]) -> str:
+    return " ".join("".join(one if at in places else " " for at, one in enumerate(text)).split())
+
+
+def _places(text: str, cues: Collection[str]) -> set[int]:
     if not (names := {cue.lower() for cue in cues}):
-        return text
-    cut = {at for name, start, end in _spans(text) if name in names for at in range(start, end)}
-    if not cut:
-        return text
-    return " ".join("".join(" " if at in cut else one for at, one in enumerate(text)).split())
+        return set()
+    return {at for name, start, end in _spans(text) if name in names for at in range(start, end)}
 
 
 def _spans(text: str) -> Iterator[tuple[str, int, int]]:

@@ -1,13 +1,19 @@
 """A remedy is advised only if it surely beats the default, and following it does no harm."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from benchmarks import advice as end_to_end
+from ccl_lib import CCLClassifier, audit
+from ccl_lib.analysis.metrics import macro_f1
 from ccl_lib.auditing import advice, contest, verdict
 from ccl_lib.auditing.contest import DEFAULT, HELD_OUT, OTHER, REMOVED
 from ccl_lib.auditing.sample import AuditSample
+from ccl_lib.cli import main
+from ccl_lib.corpora import load_tables
 
 NO_CUE = pd.DataFrame(columns=advice.REMEDIES)
 TRUTH = np.arange(200) % 2
@@ -18,7 +24,9 @@ def table(gains):
     ends = {(test, DEFAULT): (np.nan, np.nan) for test, _ in gains} | gains
     rows = [(*key, (low + high) / 2, low, high) for key, (low, high) in ends.items()]
     found = pd.DataFrame(rows, columns=["test", "method", "gain", "low", "high"])
-    found = found.assign(macro_f1=70 + found["gain"].fillna(0), margin=2, commonest_class=40)
+    found = found.assign(
+        macro_f1=70 + found["gain"].fillna(0), margin=2, commonest_class=40, auroc=80
+    )
     return found.sort_values("test")
 
 
@@ -55,9 +63,10 @@ def test_the_default_is_not_advised_where_ce_surely_beats_it():
         (OTHER, (5, 15), (REMOVED, None), "by -4.0 (-6.0 to -2.0) on the held-out rows"),
         (OTHER, (-1, 3), (DEFAULT, None), "none beats the default"),
         (HELD_OUT, (5, 15), (DEFAULT, REMOVED), "the files disagree"),
+        (HELD_OUT, (20, 30), (REMOVED, None), "by +25.0 (+20.0 to +30.0) on the other file"),
     ],
 )
-def test_a_loss_on_held_out_rows_needs_a_file_that_can_judge_the_cue(
+def test_a_loss_on_held_out_rows_needs_a_file_that_can_judge_the_cue_or_a_greater_gain(
     cue_judged_on, on_other, expected, said
 ):
     comparison = table({(HELD_OUT, REMOVED): (-6, -2), (OTHER, REMOVED): on_other})
@@ -85,6 +94,43 @@ def test_the_verdict_gives_a_fall_in_auroc_that_macro_f1_hides():
     comparison = table({(HELD_OUT, "CE"): (0, 1), (OTHER, "CE"): (0, 1)})
     comparison["auroc"] = np.where(comparison["test"] == OTHER, 68, 85)
     assert "falls by 17.0 points: from 85.0 to 68.0" in verdict.on_scores(comparison)[0]
+
+
+@pytest.mark.parametrize(("on_other", "is_said"), [(60, True), (93, False)])
+@pytest.mark.parametrize("gain", [(-1, 1), (1, 2)])
+def test_when_transfer_fails_the_advice_is_to_label_rows(on_other, is_said, gain):
+    comparison = table({(HELD_OUT, "CE"): (-1, 1), (OTHER, "CE"): gain})
+    comparison["auroc"] = np.where(comparison["test"] == OTHER, on_other, 96)
+    said = verdict.on_advice(comparison, advice.choose(comparison, NO_CUE), "")
+    assert ("Label rows of the other file" in str(said)) == is_said
+
+
+@pytest.mark.slow
+@pytest.mark.corpora("sentences")
+@pytest.mark.parametrize("rates", [(0.8, 0.1), (1, 0)])
+def test_a_badge_is_named_with_its_cost_and_a_command_that_cures_it(rates, tmp_path, monkeypatch):
+    monkeypatch.setattr(contest, "METHODS", {})
+    monkeypatch.chdir(tmp_path)
+    posts, luck = load_tables("sentences")["train"][:800], np.random.default_rng(1).random(800)
+
+    def badged(rates):
+        has = luck < np.where(posts["label"], *rates)
+        return posts.assign(text=posts["text"].mask(has, "Verified. " + posts["text"]))
+
+    badged(rates)[:500].to_csv("reviews.csv", index=False)
+    report = audit("reviews.csv", progress=False)
+    assert report.verdict[1].startswith("“verified”") and "rest on “verified”" in report.verdict[-2]
+    assert main(shlex.split(report.verdict[2].removeprefix("Run: ccl"))) == 0
+    cured = CCLClassifier.load("model")
+    usual = CCLClassifier().fit(*badged(rates)[:500][["text", "label"]].T.to_numpy().tolist())
+
+    def score(model, rates):
+        new = badged(rates)[500:]
+        return macro_f1(new["label"], model.predict(new["text"]))
+
+    lost = score(usual, rates) - score(usual, [np.mean(rates)] * 2)
+    assert report.words["cost"].max() == pytest.approx(lost, abs=6) and lost > 8
+    assert score(cured, rates[::-1]) > 80 > 70 > score(usual, rates[::-1])
 
 
 @pytest.mark.slow

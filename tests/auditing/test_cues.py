@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import planted_cues
-from ccl_lib.auditing import ties, words
+from ccl_lib.auditing import costs, ties, words
 from ccl_lib.auditing.sample import AuditSample
 from ccl_lib.corpora import load_tables
 from ccl_lib.engine.encoder import Encoder
@@ -70,10 +70,68 @@ def test_a_mark_that_comes_with_a_word_is_removed_with_it(reviews):
     assert words.removable(tied[:1]) == ["ticket", ":"]
 
 
+def test_a_common_mark_that_touches_a_word_is_removed_with_it(reviews):
+    texts = [f"{text.split(': ')[1].rstrip('.')}." for text in reviews[0]]
+    texts = np.where(reviews[1], np.char.add("Verified. ", texts), texts).tolist()
+    tied = planted_cues.tied_words(sample(texts, reviews[1]), None)
+    assert words.removable(tied[tied["word"] == "verified"]) == ["verified", "."]
+
+
+@pytest.mark.parametrize("strength", [0.8, 0.95, 1])
+@pytest.mark.parametrize("days", [("monday", "friday"), ("monday tuesday", "thursday friday")])
+def test_cues_that_take_each_others_place_are_accused_together(monkeypatch, strength, days):
+    monkeypatch.setattr(words, "_finding", lambda row: "accused" * (row["word"] == "monday"))
+    random, labels = np.random.default_rng(0), np.arange(1000) % 2
+    sides = labels ^ (random.random(1000) > strength)
+    texts = [
+        f"{random.choice(days[side].split())}: {row}{' great' * (label and row % 3 == 0)}"
+        for row, (side, label) in enumerate(zip(sides, labels, strict=True))
+    ]
+    tied = planted_cues.tied_words(sample(texts, labels), None)
+    accused = set(tied.query("finding != ''")["word"])
+    assert accused == set(" ".join(days).split()) and "great" in set(tied["word"])
+
+
+def test_a_cue_is_dealt_out_as_it_was_typed_and_then_says_nothing_of_the_label():
+    labels = np.arange(1000) % 2
+    home = sample([f"{'Verified. ' * label}Row {n}." for n, label in enumerate(labels)], labels)
+    cues = planted_cues.tied_words(home, None).query("word == 'verified'").assign(pull=1.0)
+    [dealt] = costs.deal_strongest(cues, home, 0).values()
+    assert all(text.removeprefix("Verified. ") == f"Row {row}." for row, text in dealt.items())
+    follows_the_cue = {row: int("Verified" in text) for row, text in dealt.items()}
+    assert sum(follows_the_cue.values()) == 500
+    [found] = costs.with_costs(cues, labels, labels, {"verified": follows_the_cue}).itertuples()
+    assert found.cost_low < 50 < found.cost_high < found.cost_low + 8
+
+
+def test_a_mark_that_nearly_every_row_has_is_not_accused_for_a_slight_tilt():
+    labels, random = np.arange(6000) % 2, np.random.default_rng(0)
+    home, away = (
+        sample([f"row {n}{'.' * int(one)}" for n, one in enumerate(stops)], labels)
+        for stops in (
+            random.random(6000) < np.where(labels, *p) for p in [(0.92, 0.85), (0.9, 0.9)]
+        )
+    )
+    assert planted_cues.tied_words(home, away).set_index("word").loc[".", "finding"] == ""
+
+
+def test_a_mark_that_the_model_does_not_use_is_not_accused():
+    mark = {"word": ".", "gone": True, "pull_unseen": 0}
+    assert [bool(words._finding(mark | {"pull": pull})) for pull in (0.1, 1)] == [False, True]
+
+
+@pytest.mark.corpora("sentences")
+@pytest.mark.parametrize("rows", [1000, 1500, 2000, 3000])
+def test_separate_reviews_in_like_words_are_not_near_copies(rows):
+    posts = pd.concat(load_tables("sentences").values())
+    for some in (posts[:rows], posts[posts["site"] != "imdb"][:rows]):
+        assert not ties.find(sample(some["text"], some["label"]))[1].any()
+
+
 def test_a_cue_that_no_command_could_name_is_not_removed(monkeypatch):
     monkeypatch.setattr(words, "mask", lambda text: text.replace("turnip", "[masked]"))
     found = pd.DataFrame({"word": ["turnip", "[long]", "-"], "along_with": [["\0"], [], ["fwd"]]})
-    assert words.removable(found) == ["-", "fwd"]
+    assert words.removable(found.assign(marks="")) == ["-", "fwd"]
 
 
 def test_a_word_that_keeps_its_pull_is_cleared_though_its_tie_fades():

@@ -1,8 +1,11 @@
 """The audit's page is safe to send on, its command runs, and it leaves nothing behind."""
 
+import errno
 import html
+import os
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +13,7 @@ import pandas as pd
 import pytest
 
 from ccl_lib import CCLClassifier, audit, read_labelled
-from ccl_lib.auditing import advice, contest
+from ccl_lib.auditing import advice, contest, duplicates
 from ccl_lib.cli import main
 from ccl_lib.corpora import load_tables
 from ccl_lib.support import caching
@@ -115,6 +118,56 @@ def test_the_command_on_the_page_trains_the_advised_model(
     advised = CCLClassifier(**report.arguments).fit(data.texts, data.labels)
     assert trained.classes_.tolist() == advised.classes_.tolist()
     np.testing.assert_allclose(*(one.predict_proba(other["text"]) for one in (trained, advised)))
+
+
+@pytest.mark.parametrize("cue", ["$", "-", "<", "o'clock"])
+def test_the_command_that_removes_a_cue_runs_as_the_page_shows_it(tiny_bert, monkeypatch, cue):
+    monkeypatch.setattr("ccl_lib.auditing.verdict.MIN_COST", -100)  # Tiny weights barely read it.
+    planted(cue)[0].to_csv(name := "it's <b>.csv", index=False)
+    report = audit(name, encoder=tiny_bert)
+    page = report._repr_html_()
+    shown = map(html.unescape, re.findall('"command"><code>(.*)</code>', page))
+    [command] = [one for one in shown if {cue, f"--remove={cue}"} & set(shlex.split(one))]
+    assert f"Run: {command}" in report.verdict and "<b>.csv" not in page
+    assert main(shlex.split(command)[1:]) == 0
+    assert cue in CCLClassifier.load("model").remove
+
+
+def test_reposts_are_repeats_and_leaks(tiny_bert):
+    train, other = (one.drop_duplicates("text")[:80] for one in planted(""))
+    other = other[~other["text"].isin(train["text"])]
+    reposts = [
+        train[:10].assign(text=[f"RT @u{n}: {text} t.co/{n}" for text in train["text"][:10]])
+        for n in range(2)
+    ]
+    report = audit(
+        pd.concat([train, reposts[0]]), pd.concat([reposts[1], other]), encoder=tiny_bert
+    )
+    rows = report.duplicates.set_index(["file", "problem"])["rows"].map(len)
+    assert rows["training file", duplicates.REPEATS] == rows["other file", duplicates.LEAKS] == 10
+    assert "as they were trained on: 10." in str(report)
+
+
+def test_every_path_may_begin_with_a_tilde(tiny_bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    shutil.copytree(tiny_bert, home / "encoder")
+    for name, table in zip(("a", "b"), planted("fwd"), strict=True):
+        table.to_csv(home / f"{name}.csv", index=False)
+    report = audit("~/a.csv", "~/b.csv", encoder="~/encoder", out="~/report.html")
+    assert (home / "report.html").exists() and not Path("~").exists()
+    assert main(shlex.split(report.command)[1:]) == 0
+
+
+def test_a_full_disk_leaves_the_earlier_report(tiny_bert, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    report = audit(planted("", 0.5)[0][:100], encoder=tiny_bert)
+    Path("report.html").write_text("earlier")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        report.save("report.html", overwrite=True)
+    assert Path("report.html").read_text() == "earlier" and not list(tmp_path.glob(".*partial*"))
 
 
 def test_a_table_gets_python_and_not_a_command_without_a_file(tiny_bert):
