@@ -105,10 +105,8 @@ def audit(
     cues = costs.with_costs(cues, home.numbers, predicted, runs.dealt)
 
     for (role, file), used in zip(files.items(), runs.tests.values(), strict=False):
-        cut = frozen.count_truncated(used.texts)
         notes.append(
-            f"The models used {len(used.texts):,} of the {len(file.texts):,} rows of the {role}. "
-            f"Texts truncated to {frozen.token_limit} tokens: {cut:,}."
+            f"The models used {len(used.texts):,} of the {len(file.texts):,} rows of the {role}."
         )
         if unread := [used.rows[at] for at in suitability.unreadable(frozen, used.texts)]:
             notes.append(f"In the {role}, most tokens of {in_rows(unread)} are unknown.")
@@ -182,4 +180,4 @@ def _unseen(
 ) -> AuditSample:
     """The other file, less the texts that a model which cuts these cues was trained on."""
     theirs, ours = ([without(text, remove) for text in file.texts] for file in (other, data))
-    return AuditSample.of(other, classes, ~occurs_in(theirs, ours, reposts=True), seed)
+    return AuditSample.of(other, classes, ~occurs_in(theirs, ours), seed)

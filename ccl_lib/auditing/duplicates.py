@@ -21,7 +21,7 @@ def find(files: dict[str, Labelled], near_copies: list[int]) -> pd.DataFrame:
             CONFLICTS: labels.groupby(texts).transform("nunique") > 1,
         }
         if role == "other file":
-            problems[LEAKS] = occurs_in(file.texts, train.texts, reposts=True)
+            problems[LEAKS] = occurs_in(file.texts, train.texts)
         found += [(role, name, texts.index[rows].tolist()) for name, rows in problems.items()]
     found.insert(2, ("training file", NEAR_COPIES, near_copies))
     return pd.DataFrame(found, columns=["file", "problem", "rows"])

@@ -69,6 +69,8 @@ def find(home: AuditSample) -> tuple[list[Tie], NDArray[np.bool_]]:
         for at in usable[best[p[best] < sure]]:
             has = by_cue[:, at].toarray()[:, 0] > 0
             repeats, messages = _near_copies(has_cue, once & has, once & ~has, sizes, at)
+            # Some short texts with a word are alike by chance, but only some.
+            beyond_chance = min(MIN_OVERLAP * rows[at], (once & is_label).sum() / 3)
             counted = once & ~repeats
             with_cue, label = counted & has, counted & is_label
             hits = (with_cue & label).sum()
@@ -79,8 +81,7 @@ def find(home: AuditSample) -> tuple[list[Tie], NDArray[np.bool_]]:
                 of_label.append(
                     Tie(names[at], number, has, with_cue.sum(), share, base, cover, stray, z_once)
                 )
-            # Short texts with a common word resemble each other by chance, but not nearly all do.
-            elif is_word(names[at]) and messages.sum() >= max(MIN_ROWS, MIN_OVERLAP * rows[at]):
+            elif is_word(names[at]) and messages.sum() >= max(MIN_ROWS, beyond_chance):
                 withheld |= messages
         for tie in _merged(of_label)[:CUES_A_LABEL]:
             if sum(map(_size, tie.names)) >= PASSAGE_WORDS:

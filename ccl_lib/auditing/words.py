@@ -5,6 +5,7 @@ another domain? And does a model that never met the cue in training read it the 
 """
 
 from collections import Counter
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ CLEARED = 0.6  # the share that clears a word even though its tie fades elsewher
 COLUMNS = ["word", "label", "rows", "share", "base", "cover", "stray", "gap", "other_share"]
 COLUMNS += ["other_base", "pull", "pull_unseen", "finding", "along_with", "marks", "family"]
 
+Row = dict[str, Any]
+
 GONE_ELSEWHERE = "its association with the label fades or reverses in the other file"
 NOT_IN_MEANING = "a model that was not trained on it does not read it that way"
 STANDS_IN = "it comes in place of another likely shortcut"
@@ -42,8 +45,8 @@ def examine(
     With no encoder, only the other file can make it so. `family` names the first of the cues
     that take each other's place, as weekdays do. While one is left it tells of the others.
     """
-    rows: list[dict[str, Any]] = []
-    examined: list[dict[str, Any]] = []
+    rows: list[Row] = []
+    examined: list[Row] = []
     x = encoder.features(home.texts).numpy() if encoder and ties else None
     for tie in ties:
         row = vars(tie) | {"label": home.classes[tie.number], "finding": ""}
@@ -54,14 +57,13 @@ def examine(
                 row["pull"], row["pull_unseen"] = _pulls(tie, home, x, encoder)
             row["finding"] = _finding(row)
             row["marks"] = _marks_beside(tie, home)
-            rivals = (one for one in examined if _take_turns(one, row, home))
-            row["family"] = next(rivals, row)["family"]
             examined.append(row)
         rows.append(row)
-    suspect = {row["family"] for row in examined if row["finding"]}
-    for row in examined:
-        if row["family"] in suspect and not row["finding"]:
-            row["finding"] = STANDS_IN
+    for family in _families([row for row in examined if row["word"] not in (SHORT, LONG)], home):
+        is_suspect = any(row["finding"] for row in family)
+        for row in family:
+            row["family"] = family[0]["word"]
+            row["finding"] = row["finding"] or (STANDS_IN if is_suspect else "")
     return pd.DataFrame(rows, columns=COLUMNS).astype({"pull": float, "gap": float})
 
 
@@ -74,7 +76,7 @@ def removable(found: pd.DataFrame) -> list[str]:
     return [one for one in dict.fromkeys(names) if is_cue(one) and mask(one) == one and one != "\0"]
 
 
-def _finding(word: dict[str, Any]) -> str:
+def _finding(word: Row) -> str:
     pulls, gone = word.get("pull", 0) >= MIN_PULL, word.get("gone")
     kept = word["pull_unseen"] / word["pull"] if pulls else 0
     if gone:
@@ -91,11 +93,20 @@ def _marks_beside(tie: Tie, home: AuditSample) -> list[str]:
     return sorted(set(usual) - set(tie.names))
 
 
-def _take_turns(one: dict[str, Any], other: dict[str, Any], home: AuditSample) -> bool:
+def _families(cues: list[Row], home: AuditSample) -> list[list[Row]]:
+    families = [[cue] for cue in cues]
+    while True:
+        has = [np.any([cue["has"] for cue in family], axis=0) for family in families]
+        pairs = combinations(range(len(families)), 2)
+        pair = next(((a, b) for a, b in pairs if _take_turns(has[a], has[b], home)), None)
+        if pair is None:
+            return families
+        families[pair[0]] += families.pop(pair[1])
+
+
+def _take_turns(one: NDArray[np.bool_], other: NDArray[np.bool_], home: AuditSample) -> bool:
     """Whether two cues hardly ever meet, although their labels alone would often bring them to."""
-    if {one["word"], other["word"]} & {SHORT, LONG}:
-        return False
-    a, b, numbers = (each[home.first_copies] for each in (one["has"], other["has"], home.numbers))
+    a, b, numbers = (each[home.first_copies] for each in (one, other, home.numbers))
     expected = sum(a[numbers == n].sum() * b[numbers == n].mean() for n in np.unique(numbers))
     fill_the_file = (a | b).mean() > 0.95  # With one label each, no meeting is expected.
     return bool((expected >= MIN_ROWS or fill_the_file) and (a & b).sum() <= expected / 10)

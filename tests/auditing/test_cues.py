@@ -84,7 +84,7 @@ def test_cues_that_take_each_others_place_are_accused_together(monkeypatch, stre
     random, labels = np.random.default_rng(0), np.arange(1000) % 2
     sides = labels ^ (random.random(1000) > strength)
     texts = [
-        f"{random.choice(days[side].split())}: {row}{' great' * (label and row % 3 == 0)}"
+        f"{random.choice(days[side].split())}: a{row} b{row}{' great' * (label and row % 3 == 0)}"
         for row, (side, label) in enumerate(zip(sides, labels, strict=True))
     ]
     tied = planted_cues.tied_words(sample(texts, labels), None)
@@ -94,10 +94,10 @@ def test_cues_that_take_each_others_place_are_accused_together(monkeypatch, stre
 
 def test_a_cue_is_dealt_out_as_it_was_typed_and_then_says_nothing_of_the_label():
     labels = np.arange(1000) % 2
-    home = sample([f"{'Verified. ' * label}Row {n}." for n, label in enumerate(labels)], labels)
+    home = sample([f"{'Verified. ' * label}A{n} b{n}." for n, label in enumerate(labels)], labels)
     cues = planted_cues.tied_words(home, None).query("word == 'verified'").assign(pull=1.0)
     [dealt] = costs.deal_strongest(cues, home, 0).values()
-    assert all(text.removeprefix("Verified. ") == f"Row {row}." for row, text in dealt.items())
+    assert all(text.removeprefix("Verified. ") == f"A{row} b{row}." for row, text in dealt.items())
     follows_the_cue = {row: int("Verified" in text) for row, text in dealt.items()}
     assert sum(follows_the_cue.values()) == 500
     [found] = costs.with_costs(cues, labels, labels, {"verified": follows_the_cue}).itertuples()
@@ -107,7 +107,7 @@ def test_a_cue_is_dealt_out_as_it_was_typed_and_then_says_nothing_of_the_label()
 def test_a_mark_that_nearly_every_row_has_is_not_accused_for_a_slight_tilt():
     labels, random = np.arange(6000) % 2, np.random.default_rng(0)
     home, away = (
-        sample([f"row {n}{'.' * int(one)}" for n, one in enumerate(stops)], labels)
+        sample([f"a{n} b{n}{'.' * int(one)}" for n, one in enumerate(stops)], labels)
         for stops in (
             random.random(6000) < np.where(labels, *p) for p in [(0.92, 0.85), (0.9, 0.9)]
         )

@@ -177,7 +177,7 @@ def test_a_table_gets_python_and_not_a_command_without_a_file(tiny_bert):
 
 
 def test_a_repeated_message_is_neither_shown_nor_cached(tiny_bert, tmp_path, monkeypatch):
-    monkeypatch.setattr(caching, "by_default", True)
+    monkeypatch.setattr(caching, "is_on", lambda cache, _: bool(cache))  # as if all were public
     sent = pd.DataFrame({"text": [f"account qx7 owes {n}" for n in range(30)], "label": 1})
     train, other = planted("fwd")
     report = audit(pd.concat([train, sent]), other, encoder=tiny_bert)
@@ -206,7 +206,8 @@ def test_no_model_is_scored_on_a_text_that_it_read_in_training(tiny_bert, monkey
     monkeypatch.setattr(contest, "CCLClassifier", Watched)
     train, other = pd.concat([train, bare[:20]]), pd.concat([other, bare[20:30]])
     report = audit(train, other, encoder=tiny_bert)
-    assert len(scored) == 20 and not any(scored)
+    assert len(scored) == 20 + 5  # Each fold's default model also prices the cue.
+    assert not any(scored)
     assert any(note.endswith("only one class: 10.") for note in report.notes)
 
 
