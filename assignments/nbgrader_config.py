@@ -1,5 +1,9 @@
 """nbgrader reads this when it is run from this folder. book/assignments.md has the commands."""
 
+from nbgrader.preprocessors import CheckCellMetadata, ClearOutput, OverwriteKernelspec
+
+from ccl_lib.course.marking import rebuild
+
 c = get_config()  # noqa: F821 (nbgrader supplies it)
 
 c.CourseDirectory.course_id = "contrastive_learning"
@@ -11,5 +15,5 @@ c.Execute.timeout = 300
 c.IgnorePattern.enabled = True
 c.IgnorePattern.pattern = r"\S"
 
-# A test cell that was deleted by accident is put back.
-c.OverwriteCells.add_missing_cells = True
+# `rebuild` takes the place of nbgrader's own repairs, which stop at a copied or retyped cell.
+c.Autograde.sanitize_preprocessors = [ClearOutput, rebuild, OverwriteKernelspec, CheckCellMetadata]

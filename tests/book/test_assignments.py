@@ -1,9 +1,12 @@
 """The graded assignments, taken through nbgrader as book/assignments.md describes."""
 
+import copy
 import csv
 import os
+import random
 import shutil
 import subprocess
+import symtable
 import sys
 import sysconfig
 from pathlib import Path
@@ -11,6 +14,9 @@ from textwrap import dedent, indent
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from ccl_lib.course import marking
 
 Gradebook = pytest.importorskip("nbgrader.api").Gradebook
 
@@ -266,6 +272,44 @@ def marked(notebook, role):
     return [cell for cell in notebook.cells if cell.metadata.get("nbgrader", {}).get(role)]
 
 
+def global_names(source):
+    symbols = symtable.symtable(source, "cell", "exec").get_symbols()
+    return {one.get_name() for one in symbols if one.is_assigned() or one.is_imported()}
+
+
+def edit_carelessly(notebook):
+    """Every edit that should cost nothing, spread over the answers of one notebook."""
+    cells = notebook.cells
+    answers = [cell for cell in marked(notebook, "solution") if cell.source.startswith("def ")]
+    tests = [cell for cell in marked(notebook, "grade") if cell.cell_type == "code"]
+    written = [cell for cell in marked(notebook, "grade") if cell.cell_type == "markdown"]
+    copied, as_text, typed_anew, moved, helped, *_ = answers
+
+    def insert_after(cell, new):
+        cells.insert(cells.index(cell) + 1, new)
+
+    for number, cell in enumerate([copied, tests[0], written[0]]):
+        insert_after(cell, nbformat.from_dict({**copy.deepcopy(cell), "id": f"copy-{number}"}))
+    stub = new_code_cell(copied.source.partition('"""\n')[0] + f'"""\n{STUB}')
+    insert_after(copied, stub)
+    cells[cells.index(as_text)] = new_markdown_cell(as_text.source, metadata=as_text.metadata)
+    cells[cells.index(typed_anew)] = new_code_cell(typed_anew.source)
+    cells.append(cells.pop(cells.index(moved)))
+    cells.insert(0, cells.pop(cells.index(tests[-1])))
+    cells.remove(tests[1]), cells.remove(written[1])
+    tests[2].metadata, tests[2].id = {}, "bare"
+    cells.append(new_code_cell("def a_late_helper():\n    return math.pi"))
+    helped.source = helped.source.replace('"""\n', '"""\n    a_late_helper()\n', 1)
+    next(cell for cell in cells if cell.id == "set_up").source += "\nimport math"
+    cells.append(new_code_cell("this is not Python"))
+
+    # Helpers have the names of the tests' variables, and of functions that the tests call.
+    names = "counts, found, expected, own_work, collect, by_hand, example_batch, close"
+    cells.insert(cells.index(copied), new_code_cell(f"{names} = [lambda: 0] * 8"))
+    for cell in [cell for cell in cells if cell.source == copied.source]:
+        cell.source = cell.source.replace('"""\n', '"""\n    counts(), found(), expected()\n', 1)
+
+
 def submit(course, name, student, bodies):
     notebook = read(course, "release", name)
     for cell in marked(notebook, "solution"):
@@ -281,6 +325,8 @@ def submit(course, name, student, bodies):
         )
         emptied.source = "pass"
         notebook.cells.remove(deleted)
+    if student == "careless":
+        edit_carelessly(notebook)
     folder = course / "submitted" / student / name
     folder.mkdir(parents=True)
     nbformat.write(notebook, folder / f"{name}.ipynb")
@@ -300,6 +346,36 @@ def test_the_source_stores_no_output(name):
     assert not any(cell.get("outputs") for cell in read(COURSE, "source", name).cells)
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_a_test_keeps_its_names_to_itself(name):
+    tests = [
+        one for one in marked(read(COURSE, "source", name), "grade") if one.cell_type == "code"
+    ]
+    assert all(global_names(test.source) == {"_test"} for test in tests) and len(tests) > 10
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_test_is_run_once_whatever_is_handed_in(name):
+    source, choose = read(COURSE, "source", name), random.Random(0)
+    for size in (0, 5, 30, 80):
+        cells = copy.deepcopy(choose.choices(source.cells, k=size))
+        for cell in cells[::3]:
+            cell.update(metadata={}, id="other")
+        rebuilt = nbformat.v4.new_notebook(cells=marking.cells_to_mark(cells, source.cells))
+        found, wanted = (
+            sorted(cell.metadata.nbgrader.grade_id for cell in marked(one, "grade"))
+            for one in (rebuilt, source)
+        )
+        assert found == wanted
+
+
+def test_a_later_experiment_does_not_replace_the_answer_that_was_tested():
+    source = read(COURSE, "source", "hard_pairs").cells
+    cells = marking.cells_to_mark([*source, new_code_cell("mine = 'an experiment'")], source)
+    order = [cell.id for cell in cells]
+    assert order.index("mine_negatives") < order.index(f"student-{len(source)}")
+
+
 @pytest.mark.slow
 def test_the_release_holds_no_solution_hidden_test_or_marking_note(released):
     course, name = released
@@ -310,7 +386,7 @@ def test_the_release_holds_no_solution_hidden_test_or_marking_note(released):
         if "Marking notes" in before.source:
             assert after.source == "YOUR ANSWER HERE"
         elif begin:
-            stub = STUB.split() if secret.startswith("SOLUTION") else []
+            stub = STUB.split() if secret.startswith("SOLUTION") else ["_test()"]
             assert after.source.split() == shown.split() + stub
             secrets += 1
         else:
@@ -321,7 +397,12 @@ def test_the_release_holds_no_solution_hidden_test_or_marking_note(released):
 @pytest.mark.slow
 def test_each_submission_gets_exactly_its_points(released):
     course, name = released
-    for student, bodies in {"right": RIGHT, "wrong": WRONG, "untouched": {}}.items():
+    for student, bodies in {
+        "right": RIGHT,
+        "careless": RIGHT,
+        "wrong": WRONG,
+        "untouched": {},
+    }.items():
         submit(course, name, student, bodies)
     shutil.copytree(course / "source" / name, course / "submitted" / "solutions" / name)
     nbgrader(course, "autograde", name)
@@ -331,6 +412,7 @@ def test_each_submission_gets_exactly_its_points(released):
     expected = {
         "solutions": points,
         "right": points,
+        "careless": points,
         "wrong": EARNED_BY_WRONG[name],
         "untouched": {},
     }
@@ -339,6 +421,9 @@ def test_each_submission_gets_exactly_its_points(released):
             grades = gradebook.find_submission_notebook(name, name, student).grades
             assert {grade.name: grade.score for grade in grades if grade.score} == earned
 
+        grades = gradebook.find_submission_notebook(name, name, "careless").grades
+        assert sum(grade.needs_manual_grade for grade in grades) == 2
+
         grades = gradebook.find_submission_notebook(name, name, "right").grades
         written = [grade for grade in grades if grade.name not in points]
         assert [grade.needs_manual_grade for grade in written] == [True, True]
@@ -346,6 +431,7 @@ def test_each_submission_gets_exactly_its_points(released):
             grade.manual_score = 7
         gradebook.db.commit()
 
+    nbgrader(course, "generate_feedback", name, "--student", "careless")
     nbgrader(course, "export")
     with (course / "grades.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
@@ -353,6 +439,7 @@ def test_each_submission_gets_exactly_its_points(released):
     assert {row["student_id"]: float(row["score"]) for row in rows} == {
         "solutions": 80,
         "right": 80 + 2 * 7,
+        "careless": 80,
         "wrong": sum(EARNED_BY_WRONG[name].values()),
         "untouched": 0,
     }
