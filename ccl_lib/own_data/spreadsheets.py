@@ -1,6 +1,7 @@
 """Writing rows that a spreadsheet shows as they are, and never runs as formulas."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -55,7 +56,9 @@ def workbook_writer(path: Path) -> Iterator[WriteRow]:
     try:
         yield write
     finally:
-        book.save(path)  # Also after a failure, as only this removes openpyxl's temporary file.
+        # Also after a failure, as only this removes openpyxl's temporary file.
+        book.save(packed := io.BytesIO())
+    path.write_bytes(packed.getbuffer())  # On a full disk, openpyxl would leave its file open.
 
 
 def fits_a_workbook(count: int, cells: Sequence[str]) -> bool:
