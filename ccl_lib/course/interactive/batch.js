@@ -66,7 +66,7 @@ start("batch", (batch, find, figure) => {
     const verdict = `${predictions[post]}, ${wrong ? "wrong" : "right"}`;
     const [button, positivesCell, lossCell] = rows[post].querySelectorAll("[class^=ccl-]");
     button.textContent = verdict;
-    button.setAttribute("aria-label", `Flip post ${post}, now predicted ${verdict}`);
+    button.setAttribute("aria-label", `Flip text ${post}, now predicted ${verdict}`);
     positivesCell.textContent = positives.join(", ") || "none";
     lossCell.textContent = positives.length ? loss.toFixed(3) : "\u2013";
     markers[post].classList.toggle("ccl-hollow", wrong);
