@@ -54,5 +54,6 @@ parts:
       - file: notation
       - file: glossary
       - file: api
+      - file: readings
       - file: ethics
       - file: bibliography

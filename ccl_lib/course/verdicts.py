@@ -95,3 +95,23 @@ def in_plain_words(table: pd.DataFrame) -> pd.DataFrame:
     shown.columns = pd.Index([f"{whose}: {scale}" for whose, scale in table.columns])
     shown.insert(0, "margin", [claims[name].margin for name in table.index])
     return shown.rename(index=PLAIN_WORDS).rename_axis(index="the paper says that CCL")
+
+
+def at_largest_scale(*scales: pd.DataFrame, least_seeds: int = 3) -> pd.DataFrame:
+    """Each claim, judged on the first of `scales` in which all its runs have enough seeds."""
+    rows = {}
+    for name, claim in (TABLE_2_CLAIMS | TABLE_4_CLAIMS).items():
+        for runs in (one[one["whose"] == "ours"] for one in scales):
+            if _fewest_seeds(runs, claim) >= least_seeds:
+                word, _, lead = verdict(runs, claim).partition(": ")
+                rows[PLAIN_WORDS[name]] = runs["scale"].iloc[0], lead, word
+                break
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=["scale", "lead", "verdict"])
+    return table.rename_axis(columns="the paper says that CCL")
+
+
+def _fewest_seeds(runs: pd.DataFrame, claim: Claim) -> int:
+    if claim.metric not in runs:
+        return 0
+    seeds = runs.dropna(subset=claim.metric).groupby(claim.column)["seed"].nunique()
+    return int(seeds.reindex([claim.winner, *claim.rivals], fill_value=0).min())
