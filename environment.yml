@@ -38,4 +38,5 @@ dependencies:
   - pip:
       - nrclex>=4.1
       - playwright
+      - python-calamine>=0.12
       - rank-bm25

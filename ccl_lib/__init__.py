@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ccl_lib.own_data import read_labelled
     from ccl_lib.sampler import hard_positives
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "CCLClassifier",
     "audit",

@@ -1,10 +1,10 @@
 """The training loop as a scikit-learn estimator."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -32,10 +32,12 @@ from ccl_lib.engine.settings import MINILM, Settings
 from ccl_lib.engine.training import infer
 from ccl_lib.methods import find_method
 from ccl_lib.own_data import cues
+from ccl_lib.own_data.reversal import on_reversal
 from ccl_lib.saving.export import export, misread_rows
 from ccl_lib.saving.model import load, save
 from ccl_lib.support import inputs
 from ccl_lib.support.arguments import require_choice
+from ccl_lib.support.storage import user_path
 
 
 @dataclass(eq=False, repr=False)
@@ -281,7 +283,15 @@ class CCLClassifier(
         goal = goal_of(
             self.classes_, len(texts), labels, shares, min_precision, min_recall, positive
         )
-        self.decision_ = self.decision_.adapted(self._logits(texts), goal)
+        logits = self._logits(texts)
+        if labels is not None:
+            known, chances = (
+                inputs.as_labels(labels, len(texts)),
+                self.decision_.probabilities(logits),
+            )
+            if reversal := on_reversal(known, chances, self.classes_.tolist()):
+                warnings.warn(f"{reversal} Adapting can mend neither", stacklevel=2)
+        self.decision_ = self.decision_.adapted(logits, goal)
         return self
 
     @property
@@ -417,7 +427,7 @@ class CCLClassifier(
             ['classifier.json', 'encoder', 'head.safetensors']
         """
         check_is_fitted(self)
-        save(self, Path(folder).expanduser().resolve(), overwrite)
+        save(self, user_path(folder).resolve(), overwrite)
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that sentence-transformers opens without this library.
@@ -437,7 +447,7 @@ class CCLClassifier(
             [1, 0]
         """
         check_is_fitted(self)
-        export(self, Path(folder).expanduser().resolve())
+        export(self, user_path(folder).resolve())
 
     @classmethod
     def load(
@@ -457,7 +467,7 @@ class CCLClassifier(
             >>> CCLClassifier.load("meals").predict(["A lovely meal."]).tolist()
             ['good']
         """
-        loaded: Self = load(cls, Path(folder).expanduser(), device, precision)
+        loaded: Self = load(cls, user_path(folder), device, precision)
         return loaded
 
     @contextmanager

@@ -13,7 +13,7 @@ from ccl_lib.methods import find_method, method_names
 from ccl_lib.studies.definition import load_study, study_names
 from ccl_lib.studies.records import SHIPPED, Record, load_records, results_table
 from ccl_lib.studies.staleness import known_faults, same_tables
-from ccl_lib.support.storage import digest
+from ccl_lib.support.storage import digest, user_path
 
 CORPORA = {"ihc": "IHC", "sbic": "SBIC", "dynahate": "DynaHate", "shifted_dev": "shifted dev"}
 CORPORA |= {"gab": "Gab", "reddit": "Reddit", "twitter": "Twitter", "youtube": "YouTube"}
@@ -55,7 +55,7 @@ def recorded(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
     """
     found = [("ours", study, record) for study in studies for record in _in(SHIPPED, study)]
     our_posts = [record["posts"] for _, _, record in found]
-    folder = None if yours is None else Path(yours).expanduser()
+    folder = None if yours is None else user_path(yours)
     if folder and not folder.is_dir():
         raise FileNotFoundError(f"there is no folder {folder}: give the --out of your study")
     for study in studies:

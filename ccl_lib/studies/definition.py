@@ -8,6 +8,7 @@ from typing import Any
 
 from ccl_lib.corpora import CORPUS_NAMES
 from ccl_lib.support.arguments import require_choice, require_whole
+from ccl_lib.support.storage import user_path
 
 GRIDS = Path(__file__).parent / "grids"
 MAX_BYTES = 2**20
@@ -102,7 +103,7 @@ def study_names() -> list[str]:
 def load_study(name_or_path: str | Path) -> Study:
     """A study of the book by name, or your own by its file. Raises ValueError on a bad one."""
     name = str(name_or_path)
-    path = GRIDS / f"{name}.toml" if name in study_names() else Path(name).expanduser()
+    path = GRIDS / f"{name}.toml" if name in study_names() else user_path(name)
     if not path.is_file():
         raise ValueError(f"{name!r} is neither a file nor one of: {', '.join(study_names())}")
     if path.stat().st_size > MAX_BYTES:
@@ -155,6 +156,6 @@ def _files(tables: Any, folder: Path) -> dict[str, dict[str, Any]]:
             raise ValueError(f"each of the columns of [files.{name}] must be text in quotes")
         if "path" not in keys:
             raise ValueError(f"[files.{name}] needs a path")
-        path = folder / Path(keys["path"]).expanduser()
+        path = folder / user_path(keys["path"])
         files[name.lower()] = keys | {"path": str(path.absolute())}
     return files

@@ -12,7 +12,7 @@ import numpy as np
 
 from ccl_lib.engine.method import Method
 from ccl_lib.support.folds import fold_numbers
-from ccl_lib.support.storage import digest, file_digest
+from ccl_lib.support.storage import digest, file_digest, user_path
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -79,7 +79,7 @@ def _as_values(cells: list[str | None]) -> list[Any]:
 def own_method(name: str, folder: Path) -> tuple[type[Method], str]:
     """The class that "file.py:Class" names, and a digest of the file. This runs the file."""
     file, _, class_name = name.rpartition(":")
-    path = folder / Path(file).expanduser()
+    path = folder / user_path(file)
     if not path.is_file():
         raise ValueError(f"the method {name!r} should be FILE.py:Class, and there is no {path}")
     code = file_digest(path)

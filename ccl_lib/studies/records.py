@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ccl_lib.studies.staleness import current_scores
-from ccl_lib.support.storage import read_versioned, write_atomically
+from ccl_lib.support.storage import read_versioned, user_path, write_atomically
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -49,7 +49,7 @@ def load_records(study: str, folder: str | Path = SHIPPED) -> list[Record]:
         >>> [record["seed"] for record in load_records("fine_tuning")]
         [0, 1, 2]
     """
-    paths = sorted(Path(folder, study).expanduser().glob("[!.]*.json"))
+    paths = sorted((user_path(folder) / study).glob("[!.]*.json"))
     if not paths:
         raise FileNotFoundError(
             f"no records in {Path(folder, study)}: `ccl study {study} --out FOLDER` makes them"

@@ -18,7 +18,7 @@ from ccl_lib.studies.grid import Run, runs_of
 from ccl_lib.studies.records import Record, read_record, write_record
 from ccl_lib.studies.staleness import changed_encoder, changed_settings, known_faults, same_tables
 from ccl_lib.studies.summary import summary
-from ccl_lib.support.storage import SealedFolder, keep_private
+from ccl_lib.support.storage import SealedFolder, keep_private, user_path
 
 Outcomes = Iterator[tuple[Run, Record | Exception]]
 SUPERSEDED = "superseded"
@@ -36,7 +36,7 @@ def run_study(
 
     `splits` is a folder in which the prepared posts are kept, and from which they are read.
     """
-    folder = Path(out, study.name).expanduser()
+    folder = user_path(out) / study.name
     work = folder / ".work"
     keep_private(work, ours=".*")
     runs = runs_of(study)

@@ -132,6 +132,14 @@ def test_shares_that_equal_texts_put_out_of_reach_are_not_called_met():
     assert "'a' 30 (30.0%), 'b' 70 (70.0%), which misses the shares of 50.0%, 50.0%" in said
 
 
+def test_labels_that_look_reversed_are_called_that(tiny_bert, reviews, recwarn):
+    texts, labels = reviews
+    clf = CCLClassifier(encoder=tiny_bert).fit(texts, labels).adapt(texts, labels)
+    assert not [one for one in recwarn if "reversed" in str(one.message)]
+    with pytest.warns(UserWarning, match="look reversed"):
+        clf.adapt(texts, [1 - label for label in labels])
+
+
 def test_adapting_is_in_place_saved_replaced_and_forgotten_by_fit(tiny_bert, reviews, tmp_path):
     texts, labels = reviews
     clf = CCLClassifier("ce", tiny_bert, epochs=2, threshold="balanced").fit(texts, labels)

@@ -57,7 +57,7 @@ def test_saved_files_follow_the_umask(tmp_path):
 def test_an_output_that_appears_meanwhile_is_not_replaced(tmp_path, monkeypatch):
     model, save = CCLClassifier.load(MODEL), pretrained.save
     (tmp_path / "a.txt").write_text("soup")
-    model.count_truncated = lambda texts: (tmp_path / "b.csv").write_text("mine")
+    model.truncated = lambda texts: [] * (tmp_path / "b.csv").write_text("mine")
     with pytest.raises(FileExistsError, match="appeared"):
         predict_file(model, tmp_path / "a.txt", tmp_path / "b.csv")
     assert (tmp_path / "b.csv").read_text() == "mine"

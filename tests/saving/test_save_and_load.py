@@ -108,13 +108,18 @@ def test_a_model_of_format_1_still_predicts_the_same(saved):
     assert len(loaded.history_) == loaded.epochs and loaded.method_.k == 5
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [2, 3, 4])
 def test_an_adapted_model_with_a_removed_cue_still_predicts_the_same(version, tmp_path):
     expected = json.loads((FIXTURES / f"model_format_{version}_predictions.json").read_bytes())
     loaded = CCLClassifier.load(FIXTURES / f"model_format_{version}", precision="float32")
     assert loaded.removed_ == ("monday",) and "a decision fitted to" in loaded.adapted_[-1]
     assert not {"removed", "adaptation"} & set(loaded.notes_)
     again = assert_round_trip(loaded, tmp_path / "model")
+    reading = again.settings_.read_whole, again.settings_.tidy, clone(again).tidy
+    assert reading == (version >= 4,) * 3
+    assert (again.label_map_, again.cutoff_) == (
+        ({"0": "bad", "1": "good"}, 3.5) if version >= 4 else (None, None)
+    )
     again.notes_.clear()
     np.testing.assert_allclose(
         again.predict_proba(expected["texts"]), expected["probabilities"], atol=1e-4
@@ -149,8 +154,28 @@ def test_an_automatic_precision_is_chosen_again_on_loading(
     assert CCLClassifier.load(tmp_path / "model").encoder_.precision == found
 
 
-def test_a_record_of_format_1_still_opens():
-    record = read_record(FIXTURES / "record_format_1.json")
+def test_an_old_network_with_no_method_named_can_be_fitted_again(saved):
+    manifest = read_manifest(saved)
+    manifest["arguments"]["method"] = "auto"
+    (saved / "classifier.json").unlink()
+    write_manifest(saved, manifest)
+    assert clone(CCLClassifier.load(saved)).resolve()[0].title == "CCL"
+
+
+def test_a_full_disk_is_an_os_error_whichever_file_meets_it(saved, tmp_path, monkeypatch):
+    def as_tokenizers_fails(*_):
+        raise Exception("No space left on device (os error 28)")
+
+    monkeypatch.setattr("ccl_lib.engine.encoder.Encoder.save_reading", as_tokenizers_fails)
+    with pytest.raises(OSError, match="could not be written"):
+        CCLClassifier.load(saved).save(tmp_path / "again")
+    assert not (tmp_path / "again").exists()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_record_of_each_format_still_opens(version):
+    record = read_record(FIXTURES / f"record_format_{version}.json")
+    assert record["format_version"] == version
     [row] = results_table([record]).to_dict("records")
     assert (row["train"], row["method"], row["seed"], row["epochs"]) == ("practice", "ccl", 0, 2)
     assert 100 * predictions_of(record, "practice").mean() == pytest.approx(row["flagged"])

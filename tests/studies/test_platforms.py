@@ -31,6 +31,7 @@ def published_files(tmp_path, monkeypatch):
     monkeypatch.setenv("CCL_DATA_DIR", str(tmp_path))
     for folder in ("hatexplain", "reddit", "youtube"):
         (tmp_path / folder).mkdir()
+        (tmp_path / folder / "STAND_IN.txt").write_text("Made up.")
     entries = {
         "1_gab": entry(
             "cold soup", ["hatespeech", "offensive", "normal"], ["Hindu"], [[1, 0], [1, 1]]
