@@ -127,9 +127,10 @@ def audit(arguments: Namespace) -> None:
     from ccl_lib import auditing
 
     report = auditing.audit(data, other, encoder=arguments.encoder, seed=arguments.seed)
-    report.save(out, overwrite=arguments.overwrite)
     say(*report.notes)
-    print(*report.verdict, f"The report is in {out}.", sep="\n")
+    print(*report.verdict, sep="\n", flush=True)  # First, so that a full disk does not lose it.
+    report.save(out, overwrite=arguments.overwrite)
+    print(f"The report is in {out}.")
 
 
 def say(*lines: str) -> None:

@@ -146,13 +146,14 @@ def _plan(
         lines.append(f"  {count} x {method}, trained on {train}, tested on {', '.join(study.test)}")
     notes = {files["note"] for one in data.values() for files in one.provenance.values()}
     lines += [f"Note: {note}" for note in sorted(notes - {None})]
-    wanted = {(run.train, name) for run in runs for name in run.columns()}
-    for train, name in sorted(wanted):
-        if train in study.files and data[train].column(name) is None:
-            lines.append(
-                f"Note: {train} has no column {name!r}. If another is meant, add "
-                f'columns = {{ {name} = "ITS NAME" }} to [files.{train}].'
-            )
+    # The library's own methods say what they do without a corpus's column.
+    own = [run for run in runs if run.code or run.train in study.files]
+    for train, name in sorted({(run.train, name) for run in own for name in run.columns()}):
+        if data[train].column(name) is None:
+            lines.append(f"Note: {train} has no column {name!r}.")
+            if train in study.files:
+                entry = f'columns = {{ {name} = "ITS NAME" }}'
+                lines[-1] += f" If another is meant, add {entry} to [files.{train}]."
     lines.append(f"{len(runs)} runs: {len(runs) - len(pending)} in {folder}, {len(pending)} to do.")
     if others := _other_records(runs, folder):
         lines.append(

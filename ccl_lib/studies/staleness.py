@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import MISSING, asdict, fields
 from functools import cache
 from importlib.resources import files
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ccl_lib.support.storage import digest
@@ -109,14 +108,14 @@ def changed_settings(record: Record, method: Any, settings: Any) -> list[str]:
 def changed_encoder(record: Record, settings: Any) -> list[str]:
     """Whether "auto" now pools otherwise, or the files in the encoder's folder have changed."""
     from ccl_lib.engine.encoder.declared import pooling_of
-    from ccl_lib.engine.encoder.pretrained import revision
+    from ccl_lib.engine.encoder.pretrained import local_folder, revision
 
     changes = []
     with suppress(OSError):  # The encoder is not here, so nothing is known against the record.
         was, now = record["settings"]["pooling"], pooling_of(settings)
         if settings.pooling == "auto" and was != now:
             changes.append(f"its pooling was {was!r}, and is now {now!r}")
-        is_folder = Path(settings.encoder).is_dir()
+        is_folder = local_folder(settings.encoder) is not None
         if is_folder and record["encoder_revision"] != revision(settings.encoder):
             changes.append(f"the files of {settings.encoder} have changed")
     return changes

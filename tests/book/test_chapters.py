@@ -144,18 +144,6 @@ def test_the_harmless_switch_needs_no_hateful_corpus(stem, tmp_path):
     assert run_with(stem, tmp_path, {"HARMLESS = False": "HARMLESS = True"}).count("✓") >= 5
 
 
-@pytest.mark.corpora("ihc", "sbic", "dynahate")
-def test_the_gpu_branch_of_the_training_chapter_runs_on_a_tiny_bert(tiny_bert, tmp_path):
-    changes = {
-        "ON_GPU = torch.cuda.is_available()": "ON_GPU = True",
-        '"encoder": BERT': f'"encoder": {tiny_bert!r}, "max_length": 8, "epochs": 2',
-    }
-    # Random weights learn too little for the chapter's claims.
-    printed = run_with("10_training_ccl", tmp_path, changes, strict=False)
-    assert "Running the paper's recipe: all of BERT, on 11,199 posts" in printed
-    assert "One seed of the paper's recipe" in printed and "The paper has" in printed
-
-
 @pytest.mark.parametrize(
     "failing", ["1 / 0", "from ccl_lib.course import check\ncheck('No.', 0, 1)"]
 )

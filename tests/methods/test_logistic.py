@@ -64,13 +64,9 @@ def test_noise_gets_a_stronger_penalty_and_an_honest_score_though_every_row_is_t
 
 
 @pytest.mark.parametrize("given", [{"temperature": 0.3}, {"epochs": 2}, {"k": None}])
-def test_an_argument_of_the_network_still_trains_ccl(tiny_bert, reviews, given):
-    bare, named = (
-        CCLClassifier(**method, encoder=tiny_bert, **given).fit(*reviews)
-        for method in ({}, {"method": "ccl"})
-    )
-    assert np.array_equal(bare.predict_proba(TEXTS), named.predict_proba(TEXTS))
-    assert bare.adapted_[0].startswith("CCL") and bare.adapted_[1:] == named.adapted_
+def test_an_argument_of_the_network_needs_a_method(tiny_bert, reviews, given):
+    with pytest.raises(ValueError, match=f"{min(given)} is for a network.*name a method"):
+        CCLClassifier(encoder=tiny_bert, **given).fit(*reviews)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +130,7 @@ def test_it_is_within_a_point_of_scikit_learns_regression(unit_length):
         ("", "on 120 rows, by 5-fold cross-validation"),
         ("--method ce --epochs 1", "on 120 rows, by 5-fold cross-validation"),
         (
-            "--layers 1 --epochs 1",
+            "--method ccl --layers 1 --epochs 1",
             "on the 12 held-back rows(.*\n)+These rows hold no 'rare' to score",
         ),
     ],

@@ -63,7 +63,8 @@ def sentence_model(source, folder, more=(), pooling=None, prompt="", **transform
 @pytest.fixture(scope="module")
 def fitted(tiny_bert, reviews, tmp_path_factory):
     folder = sentence_model(tiny_bert, tmp_path_factory.mktemp("declared") / "all", **EVERYTHING)
-    return CCLClassifier(encoder=folder, precision="float32").fit(*reviews)
+    # It cuts a long text, as sentence-transformers does.
+    return CCLClassifier(encoder=folder, precision="float32", read_whole=False).fit(*reviews)
 
 
 def test_the_default_models_features_are_those_of_sentence_transformers(fitted):
@@ -93,7 +94,7 @@ def test_a_saved_model_and_its_encoder_read_alike(fitted, tmp_path):
 
 def test_a_second_encoder_is_read_as_it_declares(fitted, tiny_bert, reviews, tmp_path):
     both = CCLClassifier(encoder=tiny_bert, second_encoder=fitted.encoder, precision="float32")
-    both.set_params(unit_length=True).fit(*reviews).save(tmp_path / "model")
+    both.set_params(unit_length=True, read_whole=False).fit(*reviews).save(tmp_path / "model")
     for model in (both, CCLClassifier.load(tmp_path / "model")):
         torch.testing.assert_close(
             model.encoder_.features(TEXTS)[:, 32:], fitted.encoder_.features(TEXTS)
@@ -105,9 +106,9 @@ def test_an_export_is_right_through_every_entry_point(fitted, tmp_path, monkeypa
     library, maps = pytest.importorskip("sentence_transformers"), Path("/proc/self/maps")
     trial, mapped = export._in_float32, []
 
-    def watched(classifier):  # On Windows, a file that is mapped now could not be moved.
+    def watched(*arguments):  # On Windows, a file that is mapped now could not be moved.
         mapped.append(sys.platform == "linux" and str(tmp_path) in maps.read_text())
-        return trial(classifier)
+        return trial(*arguments)
 
     monkeypatch.setattr(export, "_in_float32", watched)
     fitted.export(tmp_path / "out")
@@ -222,3 +223,10 @@ def test_unreadable_texts_are_found_whatever_the_prefix(tiny_bert):
 def test_fit_warns_of_a_language_that_the_encoder_lacks(tiny_bert):
     with pytest.warns(UserWarning, match="75% of the texts' tokens are unknown"):
         CCLClassifier(encoder=tiny_bert).fit(["soup 很好喝", "hotel 太吵了"] * 5, [0, 1] * 5)
+
+
+def test_vectors_that_are_declared_cut_are_refused(tiny_bert, tmp_path):
+    folder = Path(sentence_model(tiny_bert, tmp_path / "cut"))
+    (folder / "config_sentence_transformers.json").write_text('{"truncate_dim": 8}')
+    with pytest.raises(ValueError, match="vectors cut to 8 numbers"):
+        Encoder(Settings(str(folder)))

@@ -210,7 +210,8 @@ def test_whole_fits_agree_when_dropout_is_off(tmp_path, reviews, layers):
 def test_an_unknown_architecture_takes_the_plain_path(tmp_path, reviews, architecture, kind):
     folder = save_tiny_encoder(tmp_path, architecture)
     fitted = CCLClassifier("ccl", folder, 1, epochs=1, device="cpu").fit(*reviews)
-    assert type(fitted.model_.body) is kind
+    assert type(fitted.encoder_.fixed_body) is kind
+    assert kind in map(type, fitted.model_.modules())
 
 
 @pytest.mark.parametrize(
