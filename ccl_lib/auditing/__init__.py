@@ -19,7 +19,7 @@ from ccl_lib.own_data.cues import without
 from ccl_lib.own_data.labelled import as_flags, with_classes
 from ccl_lib.own_data.labels import require_learnable
 from ccl_lib.own_data.table import in_rows
-from ccl_lib.support.storage import require_new_file
+from ccl_lib.support.storage import require_new_file, user_path
 from ccl_lib.text.leaks import occurs_in
 from ccl_lib.text.masking import mask
 
@@ -65,7 +65,7 @@ def audit(
         ['CE', 'CE, re-weighted', 'CCL', 'CCL, two-stage', 'Logistic regression']
     """
     if out is not None:
-        require_new_file(Path(out).expanduser(), ".html", overwrite=False)
+        require_new_file(user_path(out), ".html", overwrite=False)
     data = train if isinstance(train, Labelled) else read_labelled(train, text, label, group=group)
     require_learnable(data.labels, data.rows, f"{data.name}: the label", MIN_PER_CLASS)
     classes = sorted(set(data.labels))

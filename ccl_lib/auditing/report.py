@@ -2,14 +2,13 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 
 from ccl_lib.own_data.table import in_rows
-from ccl_lib.support.storage import require_new_file, write_atomically
+from ccl_lib.support.storage import require_new_file, user_path, write_atomically
 from ccl_lib.text.masking import mask
 
 
@@ -71,7 +70,7 @@ class Audit:
             >>> Path("report.html").exists()
             True
         """
-        target = Path(path).expanduser()
+        target = user_path(path)
         require_new_file(target, ".html", overwrite)
         write_atomically(target, self._render(whole_page=True).encode(errors="replace"), overwrite)
 

@@ -25,6 +25,7 @@ from ccl_lib.text.masking import mask
 MAX_EXAMINED = 12
 MIN_GAP = 10  # between a cue's percentages of its label's rows and of the rest: less does no harm
 MIN_PULL = 0.25  # log odds
+MIN_PARTING = 0.1  # log odds by which a cue parts its label's rows from the rest, on average
 BORNE_OUT = 0.4  # the share of its pull that a word of real meaning keeps, at the least
 CLEARED = 0.6  # the share that clears a word even though its tie fades elsewhere
 COLUMNS = ["word", "label", "rows", "share", "base", "cover", "stray", "gap", "other_share"]
@@ -77,8 +78,9 @@ def removable(found: pd.DataFrame) -> list[str]:
 
 
 def _finding(word: Row) -> str:
-    pulls, gone = word.get("pull", 0) >= MIN_PULL, word.get("gone")
-    kept = word["pull_unseen"] / word["pull"] if pulls else 0
+    pull, gone = word.get("pull", 0), word.get("gone")
+    pulls = pull >= MIN_PULL and pull * word["gap"] / 100 >= MIN_PARTING
+    kept = word["pull_unseen"] / pull if pulls else 0
     if gone:
         is_unused = "pull" in word and not pulls
         return "" if is_unused or (is_word(word["word"]) and kept >= CLEARED) else GONE_ELSEWHERE

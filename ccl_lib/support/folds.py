@@ -22,15 +22,13 @@ def first_copies(texts: Sequence[str], reposts: bool = True) -> NDArray[np.int64
     return np.array([first.setdefault(key, row) for row, key in enumerate(keys)])
 
 
-def fold_numbers(
-    texts: Sequence[str], numbers: NDArray[Any], seed: int, reposts: bool = True
-) -> NDArray[np.int64]:
+def fold_numbers(texts: Sequence[str], numbers: NDArray[Any], seed: int) -> NDArray[np.int64]:
     """A fold for each row. A class's texts are dealt out in turn.
 
     scikit-learn's `StratifiedGroupKFold` refuses classes that are all smaller than the folds are
     many, and takes minutes on a large file.
     """
-    firsts = first_copies(texts, reposts)
+    firsts = first_copies(texts)
     shuffled = np.random.default_rng(seed).permutation(len(firsts))
     fold_of: dict[int, int] = {}
     for row in shuffled[np.argsort(numbers[shuffled], kind="stable")]:
@@ -52,11 +50,9 @@ def stratified_splits(
     return [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in used]
 
 
-def dev_rows(
-    texts: Sequence[str], numbers: NDArray[Any], seed: int, reposts: bool = True
-) -> list[int]:
+def dev_rows(texts: Sequence[str], numbers: NDArray[Any], seed: int) -> list[int]:
     """A stratified tenth of the different texts, with their copies. Empty if there are too few."""
-    firsts = first_copies(texts, reposts)
+    firsts = first_copies(texts)
     rows = np.unique(firsts)
     rows = rows[np.bincount(numbers[rows])[numbers[rows]] > 1]  # A class's only text must train.
     if (classes := len(set(numbers[rows]))) < 2:

@@ -116,8 +116,8 @@ def test_a_mark_that_nearly_every_row_has_is_not_accused_for_a_slight_tilt():
 
 
 def test_a_mark_that_the_model_does_not_use_is_not_accused():
-    mark = {"word": ".", "gone": True, "pull_unseen": 0}
-    assert [bool(words._finding(mark | {"pull": pull})) for pull in (0.1, 1)] == [False, True]
+    mark = {"word": ".", "gone": True, "pull_unseen": 0, "gap": 11}
+    assert [bool(words._finding(mark | {"pull": pull})) for pull in (0.5, 2)] == [False, True]
 
 
 @pytest.mark.corpora("sentences")
@@ -135,7 +135,7 @@ def test_a_cue_that_no_command_could_name_is_not_removed(monkeypatch):
 
 
 def test_a_word_that_keeps_its_pull_is_cleared_though_its_tie_fades():
-    word = {"word": "not", "gone": True, "pull": 1.0}
+    word = {"word": "not", "gone": True, "pull": 1.0, "gap": 15}
     assert words._finding(word | {"pull_unseen": 0.9}) == ""
     assert words._finding(word | {"pull_unseen": 0.1}) == words.GONE_ELSEWHERE
 
