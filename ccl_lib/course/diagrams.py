@@ -142,9 +142,9 @@ def kinds_of_negative() -> None:
 
 
 def text_to_vectors() -> None:
-    """From a post to its unit vector and its logits."""
+    """From a text to its unit vector and its logits."""
     boxes: Boxes = {
-        "post": (0, 0.5, "post", DATA),
+        "text": (0, 0.5, "text", DATA),
         "encoder": (1, 0.5, "encoder", NETWORK),
         "h": (2, 0.5, "vector $h$", DATA),
         "unit": (3.1, 1, "divide by\nits length", DATA),
@@ -152,7 +152,7 @@ def text_to_vectors() -> None:
         "head": (3.1, 0, "head", NETWORK),
         "logits": (4.4, 0, "logits, for\npredicting", DATA),
     }
-    _show(boxes, "post>encoder encoder>h h>unit unit>z h>head head>logits", 1.9)
+    _show(boxes, "text>encoder encoder>h h>unit unit>z h>head head>logits", 1.9)
 
 
 def online_and_two_stage() -> None:

@@ -24,7 +24,7 @@ def _batch() -> tuple[Tensor, Tensor, Tensor]:
     return z, torch.tensor(LABELS), torch.tensor(PREDICTIONS)
 
 
-def loss(slips: Slips, z: Tensor, positives: Tensor, temperature: float) -> Tensor:
+def loss(slips: Slips, z: Tensor, positives: Tensor, temperature: float, k: int) -> Tensor:
     wrong_lengths = {
         "not normalised": 1,
         "normalised over dim 0": z.norm(dim=0),
@@ -52,6 +52,8 @@ def loss(slips: Slips, z: Tensor, positives: Tensor, temperature: float) -> Tens
     if "no log" in slips:
         terms = terms.exp()
 
+    if "every positive" not in slips:
+        positives = keep_lowest(terms.detach() * (-1 if "easiest" in slips else 1), positives, k)
     if "all pairs" in slips:
         return -terms[positives].sum() / positives.sum().clamp(min=1)
 
@@ -62,9 +64,8 @@ def loss(slips: Slips, z: Tensor, positives: Tensor, temperature: float) -> Tens
         elif "log of the mean" in slips:
             losses.append(-row[marked].exp().mean().log())
         else:
-            losses.append(
-                -(row[marked].sum() if "sum of positives" in slips else row[marked].mean())
-            )
+            count = first_of(slips, {"sum of positives": 1, "divided by k": k}, marked.sum())
+            losses.append(-row[marked].sum() / count)
     total = sum(losses, start=z.sum() * 0) * (-1 if "sign" in slips else 1)
     return total if "sum of anchors" in slips else total / max(len(losses), 1)
 
@@ -74,13 +75,14 @@ def loss_cases() -> dict[str, tuple[Any, ...]]:
     z.requires_grad_()
     same_parity = (labels[:, None] % 2 == labels % 2).fill_diagonal_(False)
     return {
-        "an ordinary batch": (z, same_parity, 0.3),
+        "an ordinary batch": (z, same_parity, 0.3, 4),
         "a batch in which some anchors have no positive": (
             z,
-            hard_positives(z, labels, predictions, k=2),
+            hard_positives(z, labels, predictions, k=3),
             0.5,
+            2,
         ),
-        "a batch with no positives at all": (z, torch.zeros(12, 12, dtype=torch.bool), 0.3),
+        "a batch with no positives at all": (z, torch.zeros(12, 12, dtype=torch.bool), 0.3, 2),
     }
 
 
@@ -251,12 +253,16 @@ RANKING_SLIPS = {
 }
 
 EXERCISES = {
-    "loss": Exercise(
+    "hardest positives": Exercise(
         loss,
         loss_cases,
         {
+            "every positive": "Every positive still counts. Keep each anchor's k hardest.",
+            "easiest": "You keep the easiest positives. The hard ones have the lowest log q.",
+            "divided by k": "An anchor with fewer than k positives is still divided by k. Take "
+            "the mean of those that it has.",
             "anchor in denominator": "The anchor is left in its own denominator. It is always "
-            "its own nearest post, so it gets the largest softmax probability.",
+            "its own nearest text, so it gets the largest softmax probability.",
             "zeroed diagonal": "The anchor's similarity to itself is set to 0, but exp(0) = 1 "
             "stays in the denominator. Set it to minus infinity.",
             "no temperature": "The temperature is missing. Divide the similarities by it.",
@@ -265,7 +271,7 @@ EXERCISES = {
             "all pairs": "You average over all pairs at once, so an anchor with many positives "
             "counts for more. Average within each anchor first.",
             "not normalised": NOT_NORMALISED,
-            "normalised over dim 0": "Each column of z is scaled to length 1. A post is a row, so "
+            "normalised over dim 0": "Each column of z is scaled to length 1. A text is a row, so "
             "normalise over dim=1.",
             "one norm for all": "z.norm() is one number for the whole batch, so the rows keep "
             "their different lengths. Use z.norm(dim=1, keepdim=True).",
@@ -274,7 +280,7 @@ EXERCISES = {
             "softmax over dim 0": "The softmax runs down the columns. Row i holds the "
             "probabilities of anchor i, so use dim=1.",
             "only negatives below": "The denominator holds only the negatives. It should hold "
-            "every post but the anchor.",
+            "every text but the anchor.",
             "columns": "Rows and columns are swapped. Row i marks the positives of anchor i, and "
             "the table need not be symmetric.",
             "sum of positives": "An anchor's terms are summed, so one with many positives counts "
@@ -300,14 +306,14 @@ EXERCISES = {
         lambda: {"a batch of 12, with three classes": _batch()[1:]},
         {
             "predictions as labels": "The predictions are used as labels, and the labels as "
-            "predictions. This pairs posts that share the shortcut.",
+            "predictions. This pairs texts that share the shortcut.",
             "no predictions": "The predictions play no part, so these are SCL's positives.",
-            "no labels": "The labels play no part, so hateful posts are paired with harmless ones.",
+            "no labels": "The labels play no part, so texts of different classes are paired.",
             "same prediction": "These pairs have the same prediction. CCL wants different ones.",
             "other label": "These pairs have different labels. A positive shares the anchor's.",
             "or": "A pair needs only one of the two conditions here. It must meet both.",
-            "only mistakes": "Only wrongly predicted posts are candidates here. But a mistake's "
-            "candidates are the posts that were predicted rightly: compare with the anchor.",
+            "only mistakes": "Only wrongly predicted texts are candidates here. But a mistake's "
+            "candidates are the texts that were predicted rightly: compare with the anchor.",
         },
         summary=sampler_ignoring_diagonal,
     ),
@@ -319,7 +325,7 @@ EXERCISES = {
             "not normalised": NOT_NORMALISED,
             "no cap": "Every candidate is kept. Keep at most k in a row.",
             "first k": "You keep the first k candidates, whatever their similarity.",
-            "cap before filter": "You take the k least similar of all the posts, and then drop "
+            "cap before filter": "You take the k least similar of all the texts, and then drop "
             "those that are no candidates. Rule them out first.",
             **RANKING_SLIPS,
             "symmetric": "The table is made symmetric, which lets a row exceed k. Each anchor "

@@ -32,7 +32,7 @@ class YourLoss(Yours, SCL):
     def loss(self, model: nn.Module, batch: Batch) -> Losses:
         logits, h = model(batch.inputs)
         positives = hard_positives(h, batch.labels, batch.labels, None, guided=False)
-        return self.mix(logits, batch, self.ask(h, positives, self.temperature))
+        return self.mix(logits, batch, self.ask(h, positives, self.temperature, self.k))
 
 
 class YourSampler(Yours, TwoStageCCL):
@@ -70,7 +70,7 @@ class YourGumbel(Yours, CATCH):
 
 # For each exercise: the method's title, the library's class, and the one that asks the reader.
 YOUR_METHODS: dict[str, tuple[str, type, type]] = {
-    "loss": ("SCL", SCL, YourLoss),
+    "hardest positives": ("SCL with k = 2", SCL, YourLoss),
     "sampler": ("two-stage CCL", TwoStageCCL, YourSampler),
     "cap": ("two-stage CCL", TwoStageCCL, YourCap),
     "whole loss": ("CCL", CCL, YourWholeLoss),
@@ -82,8 +82,9 @@ YOUR_METHODS: dict[str, tuple[str, type, type]] = {
 def compare(exercise: str, answer: Callable[..., Any], seeds: int = 3) -> pd.DataFrame:
     """Accuracy of CE, the library's method and the reader's, with the weekday shortcut planted."""
     title, ours, yours = YOUR_METHODS[exercise]
+    controls = {"CE": "ce", "SCL": "scl"} if ours is SCL else {"CE": "ce"}
     methods: dict[str, Any] = {
-        "CE": "ce",
+        **controls,
         f"{title}, the library's": ours,
         f"{title}, yours": type(yours.__name__, (yours,), {"answer": answer}),
     }
@@ -99,6 +100,8 @@ def compare(exercise: str, answer: Callable[..., Any], seeds: int = 3) -> pd.Dat
         )
         if issubclass(ours, CCL) and method != "ce":  # Chapter 9's strong contrast shows the most.
             own = {"temperature": 0.3, "ce_weight": 0.25}
+        if ours is SCL and name not in controls:
+            own = {"k": 2}
         for seed in range(seeds):
             # The answer was checked on a CPU, and may make its tensors there.
             model = CCLClassifier(method, batch_size=64, method_options=own, device="cpu")

@@ -12,7 +12,8 @@ from ccl_lib import contrastive_loss, hard_positives
 from ccl_lib.analysis.metrics import worst_group_accuracy
 
 
-def loss(z, positives, temperature):
+def loss(z, positives, temperature, k):
+    positives = cap(z.detach(), positives, k).bool()
     if not positives.any():
         return 0
     negatives = ~positives & ~torch.eye(len(z), dtype=torch.bool)
@@ -124,7 +125,7 @@ ANSWERS = {
     "interval": lambda x: stats.ttest_1samp(x, x.mean()).confidence_interval().high - x.mean(),
     "worst group": worst_group_accuracy,
     "false alarms": false_alarms,
-    "loss": loss,
+    "hardest positives": loss,
     "sampler": sampler,
     "cap": cap,
     "view positives": view_positives,

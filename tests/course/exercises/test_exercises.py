@@ -17,6 +17,7 @@ from tests.course.exercises.other_answers import ANSWERS
 from tests.course.exercises.wrong_answers import EDITS
 from tools.chapters import CHAPTERS, tagged
 
+LOSS = "hardest positives"
 every_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 
 
@@ -104,22 +105,22 @@ def test_a_right_gumbel_sample_passes_whatever_its_luck(seed):
 
 def test_two_slips_at_once_are_both_named():
     slips = ["anchor in denominator", "no temperature"]
-    found = feedback("loss", *(EDITS["loss"][slip] for slip in slips))
-    assert found == [f"✗ {EXERCISES['loss'].slips[slip]}" for slip in slips]
+    found = feedback(LOSS, *(EDITS[LOSS][slip] for slip in slips))
+    assert found == [f"✗ {EXERCISES[LOSS].slips[slip]}" for slip in slips]
 
 
 @pytest.mark.parametrize(
     ("name", "edit", "told"),
     [
-        ("loss", ("z.sum() * 0", "torch.tensor([]).mean()"), "The mean of nothing is NaN"),
-        ("loss", (" if row.any()", ""), "Such an anchor divides 0 by 0"),
-        ("loss", ("log_probabilities[i, row]", "(log_probabilities[i] * row)"), "multiplied by 0"),
-        ("loss", (" if losses else z.sum() * 0", ""), "no positives at all, it raised"),
-        ("loss", ("z.sum() * 0", "None"), "no positives at all, it returns nothing"),
-        ("loss", ("torch.stack(losses)", "torch.tensor(losses)"), DETACHED),
-        ("loss", ("(losses).mean()", "(losses).mean().item()"), DETACHED),
-        ("loss", ("z.T", "z.T.detach()"), PARTLY_DETACHED),
-        ("loss", ("(losses).mean()", "(losses)"), "shape [12]. It should return one number"),
+        (LOSS, ("z.sum() * 0", "torch.tensor([]).mean()"), "The mean of nothing is NaN"),
+        (LOSS, (" if row.any()", ""), "Such an anchor divides 0 by 0"),
+        (LOSS, ("log_q[i, row].sort().values[:k]", "log_q[i] * row"), "multiplied by 0"),
+        (LOSS, (" if losses else z.sum() * 0", ""), "no positives at all, it raised"),
+        (LOSS, ("z.sum() * 0", "None"), "no positives at all, it returns nothing"),
+        (LOSS, ("torch.stack(losses)", "torch.tensor(losses)"), DETACHED),
+        (LOSS, ("(losses).mean()", "(losses).mean().item()"), DETACHED),
+        (LOSS, ("z.T", "z.T.detach()"), PARTLY_DETACHED),
+        (LOSS, ("(losses).mean()", "(losses)"), "shape [12]. It should return one number"),
         ("whole loss", ("contrastive_loss(h", "contrastive_loss(h.detach()"), PARTLY_DETACHED),
         ("gumbel", ("log_pi + noise", "log_pi.detach() + noise"), DETACHED),
         ("macro-F1", ("100 * ", ""), FRACTION),
@@ -178,10 +179,13 @@ def test_training_uses_the_readers_version_and_matches_the_library(name):
     scores = compare(name, counted, seeds=1).map(lambda cell: float(cell.split()[0]))
     assert len(calls) > 50
     same_draws = name != "gumbel"
-    assert (scores.iloc[1] - scores.iloc[2]).abs().max() <= (2 if same_draws else 10)
+    assert (scores.iloc[-2] - scores.iloc[-1]).abs().max() <= (2 if same_draws else 10)
     # What the solutions say of the method's lead over CE.
     if sign := {"whole loss": 1, "negatives": -1, "gumbel": 1}.get(name):
         assert sign * scores["day disagrees"].diff().iloc[1] > 5
+    if name == LOSS:
+        plain, yours = scores["day disagrees"][["SCL", "SCL with k = 2, yours"]]
+        assert abs(yours - plain) < 10 and yours < 50
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 NORMALISE = "z = z / z.norm(dim=1, keepdim=True)"
 LOG_SOFTMAX = "logits.log_softmax(dim=1)"
-PER_ANCHOR = "-log_probabilities[i, row].mean()"
+PER_ANCHOR = "-terms.mean()"
 F1 = "2 * (truly & claimed).sum() / (truly.sum() + claimed.sum())"
 HITS = "(truly & claimed).sum()"
 BOTH = "same_label & (predictions[:, None] != predictions[None, :])"
@@ -121,7 +121,10 @@ EDITS = {
         "over flagged": ("[innocent].mean()", "[innocent].sum() / predictions[mentions].sum()"),
         "misses": ("predictions[innocent]", "(1 - predictions[mentions & (labels == 1)])"),
     },
-    "loss": {
+    "hardest positives": {
+        "every positive": ("[:k]", ""),
+        "easiest": ("sort()", "sort(descending=True)"),
+        "divided by k": (PER_ANCHOR, "-terms.sum() / k"),
         "anchor in denominator": (".masked_fill(itself, -torch.inf)", ""),
         "zeroed diagonal": ("-torch.inf", "0"),
         "no temperature": (" / temperature", ""),
@@ -136,13 +139,13 @@ EDITS = {
             "logits - (logits.exp() * ~positives).sum(1, keepdim=True).log()",
         ),
         "fixed temperature": (" / temperature", " / 0.3"),
-        "all pairs": ("torch.stack(losses).mean()", "-log_probabilities[positives].mean()"),
+        "all pairs": ("torch.stack(losses).mean()", "-torch.cat(hardest).mean()"),
         "columns": ("enumerate(positives)", "enumerate(positives.T)"),
-        "sum of positives": (PER_ANCHOR, "-log_probabilities[i, row].sum()"),
-        "log of the mean": (PER_ANCHOR, "-log_probabilities[i, row].exp().mean().log()"),
+        "sum of positives": (PER_ANCHOR, "-terms.sum()"),
+        "log of the mean": (PER_ANCHOR, "-terms.exp().mean().log()"),
         "empty anchors count": ("stack(losses).mean()", "stack(losses).sum() / len(z)"),
         "sum of anchors": ("stack(losses).mean()", "stack(losses).sum()"),
-        "sign": ("-log_probabilities", "log_probabilities"),
+        "sign": ("-terms", "terms"),
     },
     "sampler": {
         "predictions as labels": ("(labels, predictions)", "(predictions, labels)"),
