@@ -1,4 +1,4 @@
-"""Training and measuring sentence vectors, for chapters 7 and 8."""
+"""Training and measuring sentence vectors, for chapters 7, 8 and 19."""
 
 from collections.abc import Sequence
 
@@ -20,10 +20,17 @@ from ccl_lib.engine.settings import Settings
 DISTILBERT = "distilbert/distilbert-base-uncased"
 
 
-def top_of(name: str, layers: int, max_length: int | None = None) -> Encoder:
+def top_of(name: str, layers: int | str, max_length: int | None = None) -> Encoder:
     """An encoder whose `prepare` runs the frozen layers, and whose `new_body` is the rest.
 
-    It averages its tokens, and reads as many as it is meant to unless `max_length` is given.
+    It averages its tokens, as the encoder that chapter 7 writes out does. Frozen layers have no
+    dropout.
+
+    Args:
+        name: a model on the Hugging Face hub, or a folder.
+        layers: how many of the top layers learn, or "all". With 0, `features` gives the vectors.
+        max_length: the most tokens that it reads of a text. By default, as many as the model
+            is meant to.
     """
     length = max_length or max_length_of(name)
     settings = Settings(name, layers, pooling="mean", max_length=length, precision="float32")
@@ -31,7 +38,12 @@ def top_of(name: str, layers: int, max_length: int | None = None) -> Encoder:
 
 
 def embed(model: nn.Module, inputs: list[Tensor]) -> Tensor:
-    """[N, D] vectors h of prepared texts, with dropout off."""
+    """[N, D] vectors h of prepared texts, with dropout off, on the CPU.
+
+    Args:
+        model: a network from an encoder's `new_body`.
+        inputs: what that encoder's `prepare` gave for the texts.
+    """
     was_training, batches = model.training, by_length(inputs)
     model.eval()
     with torch.no_grad():
@@ -80,7 +92,13 @@ def nearest(query: Tensor, pool: Tensor, texts: Sequence[str], k: int) -> list[t
 
 
 def few_per_class(table: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
-    """`count` rows of each label, sorted by label. A larger count includes a smaller one's rows."""
+    """`count` rows of each label, sorted by label. A larger count includes a smaller one's rows.
+
+    Args:
+        table: has a column `label`.
+        count: how many rows to draw of each label.
+        seed: decides which rows are drawn.
+    """
     shuffled = table.sample(frac=1, random_state=seed)
     return shuffled.groupby("label").head(count).sort_values("label", kind="stable")
 
@@ -92,7 +110,11 @@ def probe_predictions(train: Tensor, labels: ArrayLike, test: Tensor) -> np.ndar
 
 
 def edited_sentences(reviews: pd.DataFrame) -> pd.DataFrame:
-    """The short sentences of `imdb_pairs` that an editor changed: columns text, edit and label."""
+    """The short sentences that an editor changed: columns text, edit and label.
+
+    Args:
+        reviews: a split of `imdb_pairs`, in which each review is followed by its edit.
+    """
     sentences = reviews["text"].str.replace("<br />", " ").str.strip().str.split(r"(?<=[.!?])\s+")
     rows = [
         (text, edit, label)

@@ -1,4 +1,4 @@
-"""Chapter 7's loop at several seeds and temperatures, and with no negatives."""
+"""A longer run of chapter 7's loop, at several seeds and temperatures, and with no negatives."""
 
 from functools import cache
 from typing import Any
