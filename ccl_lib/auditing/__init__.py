@@ -132,7 +132,7 @@ def audit(
         *verdict.on_copies(copies),
         *(verdict.on_misleading_rows(cures, shortcuts[0], advised) if shortcuts else []),
         *verdict.on_advice(comparison, advised, how),
-        *verdict.on_what_is_kept(cues, arguments.get("remove", [])),
+        *verdict.on_what_is_kept(cues, recipes[advised.method].get("remove", [])),
     ]
     lines = [
         *verdict.on_scores(comparison),

@@ -50,7 +50,7 @@ def examine(
     examined: list[Row] = []
     x = encoder.features(home.texts).numpy() if encoder and ties else None
     for tie in ties:
-        row = vars(tie) | {"label": home.classes[tie.number], "finding": ""}
+        row: Row = vars(tie) | {"label": home.classes[tie.number], "finding": ""}
         row |= {"gap": tie.cover - tie.stray, "family": tie.word, "marks": []}
         row |= _elsewhere(tie, home, away) if away else {}
         if row["gap"] >= MIN_GAP and len(examined) < MAX_EXAMINED:
