@@ -76,12 +76,11 @@ def audit(
     if other is not None:
         other = other if isinstance(other, Labelled) else read_labelled(other, text, label)
         other = files["other file"] = with_classes(other, classes)
+        if len(set(other.labels)) < 2:
+            raise ValueError(f"{other.name} needs two classes, to judge a model by")
         away = _unseen(other, data, classes, [], seed)
-        if len(set(away.numbers)) < 2:
-            raise ValueError(
-                f"{other.name} needs two classes among its {len(away.texts):,} texts that are not "
-                f"also in {data.name}"
-            )
+        if len(set(away.numbers)) < 2:  # The verdict counts its leaks, which are the finding.
+            away = None
 
     _, settings = CCLClassifier("logistic", encoder, random_state=seed).resolve()
     frozen = Encoder(settings, progress, cache=False)
@@ -129,7 +128,7 @@ def audit(
 
     copies = duplicates.find(files, np.array(home.rows)[withheld].tolist())
     findings = [
-        *verdict.on_copies(copies),
+        *verdict.on_copies(copies, away is not None),
         *(verdict.on_misleading_rows(cures, shortcuts[0], advised) if shortcuts else []),
         *verdict.on_advice(comparison, advised, how),
         *verdict.on_what_is_kept(cues, recipes[advised.method].get("remove", [])),

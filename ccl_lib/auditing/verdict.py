@@ -68,7 +68,7 @@ def on_cue(family: pd.DataFrame) -> str:
     return line
 
 
-def on_copies(duplicates: pd.DataFrame) -> list[str]:
+def on_copies(duplicates: pd.DataFrame, other_is_scored: bool) -> list[str]:
     rows, lines = duplicates.groupby("problem")["rows"].first(), []
     if rows[NEAR_COPIES]:
         lines.append(
@@ -79,6 +79,8 @@ def on_copies(duplicates: pd.DataFrame) -> list[str]:
         lines.append(
             f"Rows of the other file left unscored, as they were trained on: {len(leaks):,}."
         )
+        if not other_is_scored:
+            lines.append("Too little of that file is left for it to judge any model.")
     return lines
 
 

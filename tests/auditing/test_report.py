@@ -72,7 +72,7 @@ def test_the_command_reports_duplicates_leaks_and_groups_in_a_page_that_runs_not
     ("other", "cause"),
     [
         (lambda train: train.assign(label="yes"), "lacks, such as 'yes', in 200 rows"),
-        (lambda train: train, "two classes among its 0 texts"),
+        (lambda train: train[train["label"] == 1], "needs two classes"),
     ],
 )
 def test_an_other_file_that_cannot_judge_is_refused(tiny_bert, other, cause):
@@ -146,6 +146,13 @@ def test_reposts_are_repeats_and_leaks(tiny_bert):
     rows = report.duplicates.set_index(["file", "problem"])["rows"].map(len)
     assert rows["training file", duplicates.REPEATS] == rows["other file", duplicates.LEAKS] == 10
     assert "as they were trained on: 10." in str(report)
+
+
+def test_an_other_file_of_nothing_but_reposts_is_reported_and_scores_nothing(tiny_bert):
+    train = planted("", 0.5)[0][:60]
+    report = audit(train, train.assign(text="RT @ann: " + train["text"]), encoder=tiny_bert)
+    assert "trained on: 60.\nToo little of that file is left" in str(report)
+    assert set(report.comparison["test"]) == {contest.HELD_OUT}
 
 
 def test_every_path_may_begin_with_a_tilde(tiny_bert, tmp_path, monkeypatch):
