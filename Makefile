@@ -7,8 +7,10 @@ MINUTES ?= 60
 QUICK ?= tests/test_*.py tests/methods tests/analysis tests/support tests/text tests/examples
 NPM := $(shell command -v npm)
 INSTALL = $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
+# It imports none of them, which would spend some of MINUTES before the clock starts.
+HAS_TORCH = import importlib.util as u; exit(not all(map(u.find_spec, ['torch', 'transformers', 'sklearn'])))
 
-.PHONY: book slides handouts site test quick lint chapters data bench gpu diffs wheel address
+.PHONY: book slides handouts site test quick lint chapters data bench gpu gpu-kit diffs wheel address
 
 # Rendering the stored outputs needs neither torch nor a corpus.
 book: $(VENV)/.book node_modules/.installed
@@ -46,9 +48,12 @@ bench: $(VENV)/.everything
 
 # A GPU machine often comes with its own build of torch, which is then used as it is.
 gpu:
-	@if $(PYTHON) -c "import torch, transformers, sklearn" 2>/dev/null; then python=$(PYTHON); \
+	@if $(PYTHON) -c "$(HAS_TORCH)"; then python=$(PYTHON); \
 	else $(MAKE) $(VENV)/.everything || exit; python=$(BIN)/python; fi; \
-	$$python -m tools.gpu --minutes $(MINUTES) $(ARGS)
+	exec $$python -m tools.gpu --minutes $(MINUTES) $(if $(KIT),--kit "$$KIT") $(ARGS)
+
+gpu-kit: $(VENV)/.library
+	$(BIN)/python -m tools.gpu.packing $(if $(ENCODER),--encoder "$$ENCODER") $(if $(KIT),--kit "$$KIT")
 
 # Makes `git diff` show a notebook's cells, and not its JSON.
 diffs: $(VENV)/pyvenv.cfg

@@ -10,7 +10,6 @@ dependencies:
   - transformers>=5.15,<6
   - scikit-learn>=1.6
   - datasets>=4.0
-  - sentence-transformers>=5.7
   - accelerate
   - numpy>=2.0
   - pandas>=2.2
@@ -36,6 +35,8 @@ dependencies:
   - pytorch-metric-learning>=2.8
   - textblob
   - pip:
+      - sentence-transformers>=5.7  # conda-forge's is older
+      - python-calamine>=0.12
       - nrclex>=4.1
       - playwright
       - python-calamine>=0.12

@@ -1,23 +1,29 @@
 """Time the fast path against the usual ways, and print the tables of docs/performance.md."""
 
 import argparse
+import sys
+import tempfile
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks import contenders
+from benchmarks import contenders, inputs
 from benchmarks.contenders import BATCH_SIZE, Job
 from benchmarks.launches import count_a_step
-from benchmarks.turns import Contender, Timing, take_turns
-from ccl_lib.corpora import load_tables
+from benchmarks.turns import Contender, Pace, Timing, take_turns
 from ccl_lib.engine import hardware
 from ccl_lib.engine.encoder import pretrained
 from ccl_lib.engine.settings import BERT, MINILM
 
 PARTS = ("trainer", "launches", "recipe", "features", "scaling")
-WARM_UP = 8
+PACKAGES = {
+    "trainer": ["accelerate"],
+    "recipe": ["accelerate"],
+    "features": ["sentence_transformers"],
+}
 FEATURE_POSTS = 1024
 
 
@@ -39,17 +45,18 @@ def ratio(numerator: Timing, denominator: Timing) -> str:
     return f"{above.sum() / below.sum():.2f} ({low:.2f} to {high:.2f})"
 
 
-def compare(job: Job, field: dict[str, Contender], turns: int, warm_up: int, posts: int) -> Timing:
+def compare(job: Job, field: dict[str, Contender], pace: Pace, posts: int) -> Timing:
     """Print each contender's speed beside that of the first, whose timing is returned."""
-    timings = take_turns(field, turns, warm_up)
+    timings = take_turns(field, pace)
     ours = next(iter(timings.values()))
-    title = f"{job.encoder.rpartition('/')[2]}, {job.precision}, {turns} turns"
+    title = f"{job.encoder.rpartition('/')[2]}, {job.precision}, {pace.turns} turns"
+    title += f" of {pace.pieces} steps" if pace.pieces > 1 else ""
     header(title, "Posts a second", "Its time over ours", "Peak GB")
     for name, timing in timings.items():
         relative = "" if timing is ours else ratio(timing, ours)
         row(
             name,
-            f"{posts * turns / sum(timing.seconds):.1f}",
+            f"{posts * pace.turns / sum(timing.seconds):.1f}",
             relative,
             f"{timing.peak_bytes / 1e9:.1f}",
         )
@@ -78,10 +85,11 @@ def shapes_of(job: Job, texts: list[str]) -> list[tuple[int, int, int]]:
     return [(tokens, width, width), (tokens, width, 4 * width), (tokens, 4 * width, width)]
 
 
-def compare_training(job: Job, rivals: dict[str, Contender], turns: int, warm_up: int) -> None:
+def compare_training(job: Job, rivals: dict[str, Contender], pace: Pace) -> None:
     field: dict[str, Contender] = {"`ccl_lib`, CCL": partial(contenders.our_training, job, "ccl")}
-    ours = compare(job, field | rivals, turns, warm_up, BATCH_SIZE)
-    timed = job.texts[warm_up * BATCH_SIZE : (warm_up + turns) * BATCH_SIZE]
+    posts = pace.pieces * BATCH_SIZE
+    ours = compare(job, field | rivals, pace, posts)
+    timed = job.texts[pace.warm_up * posts :][: pace.turns * posts]
     rate = useful_flops(job, timed) / sum(ours.seconds)
     best = hardware.matmul_rate(hardware.pick_device(), job.precision, 10, shapes_of(job, timed))
     print(
@@ -89,15 +97,14 @@ def compare_training(job: Job, rivals: dict[str, Contender], turns: int, warm_up
     )
 
 
-def against_trainer(job: Job, steps: int) -> None:
-    rivals: dict[str, Contender] = {
+def against_trainer(job: Job, pace: Pace, brief: bool) -> None:
+    ours: dict[str, Contender] = {
         "`ccl_lib`, CE": partial(contenders.our_training, job, "ce"),
         "`ccl_lib`, CCL, `tuned=False`": partial(contenders.our_training, job, "ccl", tuned=False),
-        "`Trainer` + SupCon": partial(
-            contenders.trainer_training, job, "longest", "adamw_torch_fused"
-        ),
     }
-    compare_training(job, rivals, steps, WARM_UP)
+    trainer = partial(contenders.trainer_training, job, "longest", "adamw_torch_fused")
+    name = f"`Trainer` + {contenders.supcon()[0]}"
+    compare_training(job, {**({} if brief else ours), name: trainer}, pace)
 
 
 def launches(job: Job) -> None:
@@ -110,10 +117,10 @@ def launches(job: Job) -> None:
         row(name, *count_a_step(partial(contenders.our_training, job, "ccl", tuned=tuned)))
 
 
-def against_recipe(job: Job, steps: int) -> None:
+def against_recipe(job: Job, pace: Pace) -> None:
     job = replace(job, precision="float32")
     padded = partial(contenders.trainer_training, job, "max_length", "adamw_torch")
-    compare_training(job, {"padded to 128": padded}, max(steps // 5, 2), warm_up=2)
+    compare_training(job, {"padded to 128": padded}, Pace(max(pace.turns // 5, 2), 2, pace.pieces))
 
 
 def against_sentence_transformers(job: Job) -> None:
@@ -125,7 +132,7 @@ def against_sentence_transformers(job: Job) -> None:
     }
     if job.precision != "float32":
         field["the same, weights converted"] = partial(theirs, True)
-    compare(job, field, turns=5, warm_up=1, posts=len(job.texts))
+    compare(job, field, Pace(turns=5), posts=len(job.texts))
 
 
 def scaling(job: Job) -> None:
@@ -138,49 +145,69 @@ def scaling(job: Job) -> None:
         for copies in (1, 10):
             larger = replace(job, texts=job.texts * copies, labels=job.labels * copies)
             fit = partial(contenders.whole_fit, larger, options | {"precision": job.precision})
-            timing = take_turns({name: fit}, turns=1, warm_up=1)[name]
+            timing = take_turns({name: fit}, Pace(turns=1))[name]
             seconds, posts = timing.seconds[0], len(larger.texts)
             per_post, peak = f"{1000 * seconds / posts:.2f}", f"{timing.peak_bytes / 1e9:.1f}"
             row(name, f"{posts:,}", f"{seconds:.0f}", per_post, peak)
 
 
-def main(argv: list[str] | None = None) -> None:
+def lacking(part: str) -> list[str]:
+    return [name for name in PACKAGES.get(part, ()) if find_spec(name) is None]
+
+
+def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument(
-        "--encoders", nargs="+", default=[MINILM, BERT], help="scaling uses the first"
-    )
-    parser.add_argument("--corpus", default="ihc")
-    parser.add_argument("--precision", default="auto")
-    parser.add_argument("--steps", type=int, default=50, help="timed steps against the Trainer")
+    add = parser.add_argument
+    add("--parts", nargs="+", choices=PARTS, default=PARTS)
+    add("--encoders", nargs="+", default=[MINILM, BERT], help="scaling uses the first")
+    add("--random-weights", action="store_true", help="read only the encoders' shapes")
+    add("--brief", action="store_true", help="against the Trainer, time only CCL")
+    add("--corpus", default="ihc")
+    add("--splits", type=Path, help="a study's prepared posts, to read in place of the corpus")
+    add("--precision", default="auto")
+    add("--steps", type=int, help="timed steps against the Trainer; default: 50, or 300 on CUDA")
+    add("--steps-a-turn", type=int, help="default: 1, or 10 on CUDA")
     arguments = parser.parse_args(argv)
 
     device = hardware.pick_device()
     precision = hardware.pick_precision(device, arguments.precision)
-    posts = load_tables(arguments.corpus)["train"]
-    needed = (WARM_UP + max(arguments.steps, 2)) * BATCH_SIZE
-    if needed > len(posts):
-        parser.error(f"{arguments.corpus} has too few posts for {arguments.steps} steps")
-    packages = ("torch", "transformers", "sentence-transformers", "pytorch-metric-learning")
-    print(hardware.describe(device), {name: version(name) for name in packages})
+    texts, labels = inputs.training_posts(arguments.corpus, arguments.splits)
+    # A GPU works on one step while the next is launched, which a wait after each would hide.
+    on_cuda = device.type == "cuda"
+    pieces = arguments.steps_a_turn or (10 if on_cuda else 1)
+    warm_up = 3 if pieces > 1 else 8
+    possible = len(texts) // BATCH_SIZE - warm_up * pieces
+    steps = arguments.steps or min(300 if on_cuda else 50, possible)
+    pace = Pace(max(steps // pieces, 2), warm_up, pieces)
+    if pace.turns * pieces > possible:
+        parser.error(f"{arguments.corpus} has too few posts for {pace.turns * pieces} steps")
+    print(hardware.describe(device), inputs.versions())
+    if device.type == "cuda":
+        inputs.hide_other_gpus(device)
 
-    jobs = [
-        Job(name, precision, list(posts["text"]), posts["label"].tolist())
-        for name in arguments.encoders
-    ]
-    for job in jobs:
-        batches = replace(job, texts=job.texts[:needed], labels=job.labels[:needed])
-        if "trainer" in arguments.parts:
-            against_trainer(batches, arguments.steps)
-        if "launches" in arguments.parts:
-            launches(batches)
-        if "recipe" in arguments.parts:
-            against_recipe(batches, arguments.steps)
-        if "features" in arguments.parts:
-            against_sentence_transformers(job)
-    if "scaling" in arguments.parts:
-        scaling(jobs[0])
+    for part in filter(lacking, arguments.parts):
+        print(f"Skipped {part}, as it needs {', '.join(lacking(part))}.")
+    parts = [part for part in arguments.parts if not lacking(part)]
+    needed = (pace.warm_up + pace.turns) * pieces * BATCH_SIZE
+    with tempfile.TemporaryDirectory() as scratch:
+        names = arguments.encoders
+        if arguments.random_weights:
+            names = [inputs.with_random_weights(name, Path(scratch)) for name in names]
+        jobs = [Job(name, precision, texts, labels) for name in names]
+        for job in jobs:
+            batches = replace(job, texts=texts[:needed], labels=labels[:needed])
+            if "trainer" in parts:
+                against_trainer(batches, pace, arguments.brief)
+            if "launches" in parts:
+                launches(batches)
+            if "recipe" in parts:
+                against_recipe(batches, pace)
+            if "features" in parts:
+                against_sentence_transformers(job)
+        if "scaling" in parts:
+            scaling(jobs[0])
+    return 0 if parts else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

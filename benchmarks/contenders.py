@@ -3,6 +3,8 @@
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from ccl_lib import CCLClassifier
+from ccl_lib import CCLClassifier, contrastive_loss
 from ccl_lib.engine.encoder import Encoder
 from ccl_lib.engine.encoder.declared import declared_by
 from ccl_lib.engine.hardware import autocast, pick_device
@@ -50,21 +52,34 @@ def our_training(job: Job, method: str, end_turn: Turn, tuned: bool = True) -> N
     classifier.fit(job.texts, job.labels, dev=False)
 
 
+def same_label_contrast(h: Any, labels: Any, temperature: float) -> Any:
+    return contrastive_loss(h, labels[:, None] == labels, temperature)
+
+
+def supcon() -> tuple[str, Any]:
+    """The name and the loss of the Trainer's contrast. Ours stands in for the usual package's."""
+    if find_spec("pytorch_metric_learning") is None:
+        return "our SupCon", partial(same_label_contrast, temperature=0.3)
+    from pytorch_metric_learning.losses import SupConLoss
+
+    return "SupCon", SupConLoss(temperature=0.3)
+
+
 class SupConModel(nn.Module):
-    """The usual way to write it: a Hugging Face encoder and pytorch-metric-learning's loss."""
+    """The usual way to write it: a Hugging Face encoder and a supervised contrastive loss."""
 
     def __init__(self, job: Job) -> None:
-        from pytorch_metric_learning.losses import SupConLoss
         from transformers import AutoModel
 
         super().__init__()
-        self.encoder = AutoModel.from_pretrained(job.encoder, add_pooling_layer=False)
+        self.encoder = AutoModel.from_pretrained(job.encoder, dtype=torch.float32)
+        self.encoder.pooler = None  # Nothing reads it.
         self.pooling = job.pooling
         width = self.encoder.config.hidden_size
         self.head = nn.Sequential(
             nn.Linear(width, width), nn.Tanh(), nn.Dropout(0.1), nn.Linear(width, 2)
         )
-        self.contrast = SupConLoss(temperature=0.3)
+        _, self.contrast = supcon()
 
     def forward(self, input_ids: Any, attention_mask: Any, labels: Any) -> dict[str, Any]:
         tokens = self.encoder(input_ids, attention_mask=attention_mask).last_hidden_state
@@ -79,6 +94,8 @@ def trainer_training(job: Job, padding: str, optimiser: str, end_turn: Turn) -> 
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    # As in the fast path: cuDNN's attention would be compiled anew for every length of batch.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     tokenizer = transformers.AutoTokenizer.from_pretrained(job.encoder)
     ids = tokenizer(job.texts, truncation=True, max_length=128)["input_ids"]
     posts = [{"input_ids": post, "labels": y} for post, y in zip(ids, job.labels, strict=True)]

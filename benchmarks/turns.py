@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -25,23 +25,32 @@ class Timing:
     peak_bytes: int = 0
 
 
-def take_turns(contenders: Mapping[str, Contender], turns: int, warm_up: int) -> dict[str, Timing]:
-    """The time of each contender's `turns` pieces of work that follow its first `warm_up`."""
+class Pace(NamedTuple):
+    """`turns` are timed, after `warm_up` that are not. Each is so many `pieces` of work."""
+
+    turns: int
+    warm_up: int = 1
+    pieces: int = 1
+
+
+def take_turns(contenders: Mapping[str, Contender], pace: Pace) -> dict[str, Timing]:
     context = multiprocessing.get_context("spawn")
     pipes, processes = {}, []
     for name, contender in contenders.items():
         pipes[name], theirs = context.Pipe()
-        processes.append(context.Process(target=_play, args=(contender, theirs), daemon=True))
+        given = contender, theirs, pace.pieces
+        processes.append(context.Process(target=_play, args=given, daemon=True))
         processes[-1].start()
         theirs.close()
 
     timings, names = {name: Timing() for name in contenders}, list(contenders)
-    for turn in range(warm_up + turns):
+    for turn in range(pace.warm_up + pace.turns):
         first = turn % len(names)  # Nobody always follows the same rival.
         for name in names[first:] + names[:first]:
-            pipes[name].send("go")
+            if turn:  # All take their first turn, in which they set up, at once.
+                pipes[name].send("go")
             seconds, timings[name].peak_bytes = pipes[name].recv()
-            if turn >= warm_up:
+            if turn >= pace.warm_up:
                 timings[name].seconds.append(seconds)
     for pipe in pipes.values():
         pipe.send("stop")
@@ -50,25 +59,27 @@ def take_turns(contenders: Mapping[str, Contender], turns: int, warm_up: int) ->
     return timings
 
 
-def _play(contender: Contender, pipe: Any) -> None:
+def _play(contender: Contender, pipe: Any, pieces: int) -> None:
     device = pick_device()
-    pipe.recv()
-    started = time.perf_counter()
+    started, done = time.perf_counter(), 0
 
-    def end_turn() -> None:
-        nonlocal started
+    def end_piece() -> None:
+        nonlocal started, done
+        done += 1
+        if done % pieces:
+            return
         synchronise(device)
         pipe.send((time.perf_counter() - started, _peak_bytes(device)))
         if pipe.recv() == "stop":
             sys.exit()
         started = time.perf_counter()
 
-    contender(end_turn)
+    contender(end_piece)
 
 
 def _peak_bytes(device: torch.device) -> int:
     if device.type == "cuda":
-        return torch.cuda.max_memory_allocated()
+        return torch.cuda.max_memory_allocated(device)
     if sys.platform == "win32":
         return 0  # Windows has no `resource`, so its tables show no memory.
     import resource

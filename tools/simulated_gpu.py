@@ -4,6 +4,7 @@
 be taken out again, so it needs a process of its own. It has no half precision, and no speed.
 """
 
+import os
 import runpy
 import sys
 from collections.abc import Callable
@@ -144,6 +145,7 @@ def _attention(query: Any, key: Any, value: Any, mask: Any = None, *more: Any, *
 
 
 def install() -> None:
+    os.environ["USE_HUB_KERNELS"] = "NO"  # transformers would seek some, and refuse this device.
     backend = SimpleNamespace(
         is_available=lambda: True,
         is_initialized=lambda: True,

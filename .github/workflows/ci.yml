@@ -10,17 +10,36 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  # Kept between runs, so that the publishers are asked only once, even if a test fails.
+  corpora:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
-    env:
-      CONSTRAINTS: .ci/constraints.txt
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-          cache: pip
+      - id: kept
+        uses: actions/cache@v5
+        with:
+          path: ~/.cache/ccl/data
+          key: corpora-${{ hashFiles('ccl_lib/corpora/catalogue.py') }}
+          lookup-only: true
+      - if: steps.kept.outputs.cache-hit != 'true'
+        run: make data
+
+  test:
+    needs: corpora
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    env:
+      CONSTRAINTS: .ci/constraints.txt
+      PIP_NO_CACHE_DIR: "1"
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
       - uses: actions/setup-node@v6
         with:
           node-version: "22"
@@ -29,20 +48,34 @@ jobs:
         run: |
           command -v chromium || sudo ln -s "$(command -v google-chrome)" /usr/local/bin/chromium
           chromium --version
-      # Kept between runs, so that the publishers are asked only once.
-      - uses: actions/cache@v5
+      - uses: actions/cache/restore@v5
         with:
           path: ~/.cache/ccl/data
           key: corpora-${{ hashFiles('ccl_lib/corpora/catalogue.py') }}
+          fail-on-cache-miss: true
       - run: make lint
-      - run: make data
       - run: make test ARGS="--require-corpora --require-site"
-      - run: .ci/check_wheel
-      - run: .ci/check_colab
       - uses: actions/upload-artifact@v7
         with:
           name: book
           path: book/_build/html
+
+  # Each installs torch with CUDA's libraries again, and a runner's disk holds that only once.
+  installing:
+    strategy:
+      fail-fast: false
+      matrix:
+        check: [check_wheel, check_colab]
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      PIP_NO_CACHE_DIR: "1"
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: .ci/${{ matrix.check }}
 
   # The README's commands for a machine without make, and the tests that train nothing real.
   other-systems:

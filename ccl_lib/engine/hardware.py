@@ -10,7 +10,11 @@ import torch
 
 
 def pick_device(requested: str = "auto") -> torch.device:
-    """For "auto": `$CCL_DEVICE` if it is set, else the machine's GPU, else the CPU."""
+    """The device to train on: `$CCL_DEVICE` if it is set, else the machine's GPU, else the CPU.
+
+    Args:
+        requested: "auto" for that rule, or a device such as "cpu" or "cuda:1".
+    """
     gpu = torch.accelerator.current_accelerator(check_available=True)
     usable = [gpu.type, "cpu"] if gpu else ["cpu"]
     origin = "device"

@@ -1,9 +1,14 @@
 """A tiny encoder and a few rows, in place of whatever a chapter or a sweep names."""
 
 from functools import cache
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
+import transformers
+from torch.utils.data import DataLoader, RandomSampler
+from transformers.models.auto.auto_factory import _BaseAutoModelClass
 
 from ccl_lib.corpora import load_tables
 from ccl_lib.engine.method import Method
@@ -34,8 +39,47 @@ def short_reader(tmp_path_factory):
     return save_tiny_encoder(tmp_path_factory.mktemp("short"), max_position_embeddings=16)
 
 
+@pytest.fixture(scope="module")
+def stand_in_for(tmp_path_factory):
+    """For a name on the hub, a tiny encoder whose parts have the same names, and six layers."""
+
+    @cache
+    def saved(architecture):
+        sizes = {"num_hidden_layers": 6, "max_position_embeddings": 512, "num_labels": 1}
+        return save_tiny_encoder(tmp_path_factory.mktemp(architecture), architecture, **sizes)
+
+    def folder_for(name):
+        kind = "distilbert" if "distilbert" in str(name) else "bert"
+        return name if Path(name).is_dir() else saved(kind)
+
+    return folder_for
+
+
 @pytest.fixture
-def tiny(short_reader, monkeypatch, tmp_path):
+def tiny_plain_code(stand_in_for, monkeypatch):
+    """The same for code that uses transformers and `DataLoader` itself."""
+
+    def redirect(kind):
+        load = kind.from_pretrained.__func__
+
+        def from_pretrained(cls, pretrained_model_name_or_path, *rest, **options):
+            return load(cls, stand_in_for(pretrained_model_name_or_path), *rest, **options)
+
+        monkeypatch.setattr(kind, "from_pretrained", classmethod(from_pretrained))
+
+    for kind in (_BaseAutoModelClass, transformers.AutoConfig, transformers.AutoTokenizer):
+        redirect(kind)
+    monkeypatch.setenv("USE_HUB_KERNELS", "NO")
+    whole = DataLoader.__iter__
+
+    def two_batches_if_shuffled(loader):
+        return islice(whole(loader), 2 if isinstance(loader.sampler, RandomSampler) else None)
+
+    monkeypatch.setattr(DataLoader, "__iter__", two_batches_if_shuffled)
+
+
+@pytest.fixture
+def tiny(short_reader, tiny_plain_code, monkeypatch, tmp_path):
     """Whatever encoder is named, the tiny one reads a few rows, for two batches an epoch."""
     validate, batches = Settings.__post_init__, Method.batches
 
@@ -49,7 +93,6 @@ def tiny(short_reader, monkeypatch, tmp_path):
     monkeypatch.setattr("ccl_lib.studies.platforms.load_tables", few_rows)
     monkeypatch.setattr("ccl_lib.engine.encoder.POSTS_PER_PASS", 2048)
     monkeypatch.setattr("ccl_lib.engine.defaults.MIN_ROWS_SEEN", 1)
-    monkeypatch.setattr("ccl_lib.support.caching.by_default", True)
     # A probe is slow, and sees numpy's arrays only.
     monkeypatch.setattr("ccl_lib.analysis.representations.probe_accuracy", instant_probe)
     monkeypatch.setenv("CCL_STRICT_CLAIMS", "0")

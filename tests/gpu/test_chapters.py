@@ -15,6 +15,7 @@ pytestmark = pytest.mark.gpu
 # Code that trains, or that handles a model's tensors.
 USES_A_MODEL = re.compile(
     r"CCLClassifier\(|classifier_of|from_preset|\(CCL\)|backward\(|new_body|model_\b|latents_of"
+    r"|Model\w*\.from_pretrained|\bON_GPU|\.to\(|\.cpu\(\)"
 )
 LEFT_OUT = {"exercise", "solution", "quiz", "check"}
 
@@ -42,13 +43,15 @@ def names_in(code):
 
 
 def training_code(path):
-    """The cells that use a model, the first call of each function there, and what they need."""
+    """The cells that use a model, the first call of all they define, and what they need."""
     if json.loads(path.read_bytes())["metadata"]["ccl"].get("cpu_only"):
         return []
     code = code_of(path)
     wanted = {one for one in code if USES_A_MODEL.search(one) and 'device="cpu"' not in one}
-    for name in re.findall(r"(?m)^def (\w+)", "\n".join(wanted)):
-        wanted |= set([one for one in code if re.search(rf"(?<!def )(?<![.\w]){name}\(", one)][:1])
+    for name in re.findall(r"(?m)^(?:def|class) (\w+)", "\n".join(wanted)):
+        wanted |= set(
+            [one for one in code if re.search(rf"(?<!def )(?<!class )(?<![.\w]){name}\(", one)][:1]
+        )
     chosen, needed = [], set()
     for source in reversed(code):
         sets, needs = names_in(compile(source, path.name, "exec"))
@@ -66,7 +69,7 @@ def chapter_case(path):
 @pytest.mark.usefixtures("tiny")
 @pytest.mark.filterwarnings("ignore::UserWarning")  # Such a model learns nothing, and says so.
 @pytest.mark.parametrize("path", [chapter_case(one) for one in CHAPTERS if training_code(one)])
-def test_a_chapters_training_code_runs(path, monkeypatch):
+def test_a_chapters_training_code_runs(path, monkeypatch, request):
     devices, make = set(), Encoder.__init__
 
     def noting_the_device(encoder, *arguments, **options):
@@ -80,6 +83,12 @@ def test_a_chapters_training_code_runs(path, monkeypatch):
     namespace = {"__name__": "chapter", "display": lambda *shown: None}
     with register_optimizer_step_pre_hook(noting_what_trains):
         for source in training_code(path):
-            # Without the asserts, which hold for the real model only.
-            exec(compile(source, path.name, "exec", optimize=1), namespace)
+            try:
+                # Without the asserts, which hold for the real model only.
+                exec(compile(source, path.name, "exec", optimize=1), namespace)
+            except ModuleNotFoundError as error:
+                is_ours = error.name.startswith("ccl_lib")
+                if is_ours or request.config.getoption("--require-corpora"):
+                    raise
+                pytest.skip(f"{path.name} needs {error.name}")
     assert devices - {"cpu"}

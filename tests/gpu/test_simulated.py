@@ -14,6 +14,7 @@ from tools.gpu import ROOT, files_with_gpu_tests
 @pytest.mark.skipif(pick_device().type != "cpu", reason="the real GPU runs these tests")
 def test_the_gpu_tests_pass_on_the_simulated_device(request, monkeypatch):
     monkeypatch.delenv("CCL_DEVICE", raising=False)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # A GPU's machine often has no network.
     strict = ["--require-corpora"] if request.config.getoption("--require-corpora") else []
     tests = ["pytest", "-q", "--tb=short", "-m", "gpu", *strict, *files_with_gpu_tests()]
     command = [sys.executable, "-m", "tools.simulated_gpu", *tests]
