@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import transformers
 from torch.utils.data import DataLoader, RandomSampler
-from transformers.models.auto.auto_factory import _BaseAutoModelClass
 
 from ccl_lib.corpora import load_tables
 from ccl_lib.engine.method import Method
@@ -67,8 +66,8 @@ def tiny_plain_code(stand_in_for, monkeypatch):
 
         monkeypatch.setattr(kind, "from_pretrained", classmethod(from_pretrained))
 
-    for kind in (_BaseAutoModelClass, transformers.AutoConfig, transformers.AutoTokenizer):
-        redirect(kind)
+    for kind in ("Config", "Tokenizer", "Model", "ModelForSequenceClassification"):
+        redirect(getattr(transformers, f"Auto{kind}"))
     monkeypatch.setenv("USE_HUB_KERNELS", "NO")
     whole = DataLoader.__iter__
 
