@@ -87,7 +87,7 @@ def test_a_saved_model_and_its_encoder_read_alike(fitted, tmp_path):
     fitted.save(tmp_path / "model")
     loaded = CCLClassifier.load(tmp_path / "model")
     assert np.array_equal(loaded.predict_proba(TEXTS), fitted.predict_proba(TEXTS))
-    again = Encoder(CCLClassifier("ce", tmp_path / "model/encoder").resolve()[1])
+    again = Encoder(CCLClassifier("ce", tmp_path / "model/encoder", read_whole=False).resolve()[1])
     assert again.pooling == "cls"
     assert again.tokenise(TEXTS)[2].tolist() == fitted.encoder_.tokenise(TEXTS)[2].tolist()
 
