@@ -1,19 +1,21 @@
-"""Our runs beside the paper's figures, as a table and as a plot."""
+"""Our runs beside the papers' figures, and beside their controls."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 
-from ccl_lib.analysis.evaluation import seed_table, summarise
-from ccl_lib.course import plots
+from ccl_lib.analysis.evaluation import seed_table
+from ccl_lib.analysis.metrics import macro_f1
 from ccl_lib.course.published import published_scores
 from ccl_lib.course.results import CORPORA, recorded
-from ccl_lib.studies.records import best_on_dev
+from ccl_lib.studies.records import Record, best_on_dev, choices_of, scores_of
 
 TESTS = ["IHC", "SBIC", "DynaHate"]
-SEARCHED = ["study", "temperature", "ce_weight", "batch_size", "k"]
 IMPLICATIONS = "CE, with implications"
+PUBLISHED_RECIPES = "BERT, published recipes"
 
 
 def chosen_runs(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
@@ -21,8 +23,22 @@ def chosen_runs(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
 
     The choice is made at each scale, and among a reader's runs apart from ours.
     """
-    runs = best_on_dev(recorded(*studies, yours=yours), SEARCHED, ["whose", "scale", "method"])
-    runs["method"] = runs["method"].replace("CE, statements", IMPLICATIONS)
+    return _best_of_each(recorded(*studies, yours=yours))
+
+
+def at_published_recipes(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
+    """`chosen_runs` for Table 2, where each method has its own schedule, and CE has several."""
+    runs = recorded(*studies, yours=yours)
+    runs.loc[runs["study"].isin(studies) & (runs["encoder"] == "BERT"), "scale"] = PUBLISHED_RECIPES
+    is_ce = runs["method"] == "CE"
+    runs.loc[is_ce, "method"] = [f"CE, batches of {size:.0f}" for size in runs["batch_size"][is_ce]]
+    return _best_of_each(runs)
+
+
+def _best_of_each(runs: pd.DataFrame) -> pd.DataFrame:
+    settings = [str(choices_of(record) | {"precision": ""}) for record in runs["record"]]
+    runs = runs.assign(setting=settings, method=runs["method"].replace("CE, statements", IMPLICATIONS))
+    runs = best_on_dev(runs, ["study", "setting"], ["whose", "scale", "method"])
     return runs.sort_values("method", key=lambda names: ~names.str.startswith("CE"), kind="stable")
 
 
@@ -36,29 +52,45 @@ def published_table(encoder: str = "BERT", trained_on: str = "IHC") -> pd.DataFr
 def beside_the_paper(runs: pd.DataFrame, encoder: str, trained_on: str) -> pd.DataFrame:
     """A row for each method among `runs`. A cell is empty where there is nothing to show."""
     runs = runs[runs["train"] == trained_on]
-    by_scale = runs.groupby(["whose", "scale"])
-    blocks = {f"{whose}: {scale}": seed_table(own)[TESTS] for (whose, scale), own in by_scale}
-    blocks[f"published: {encoder}"] = published_table(encoder, trained_on)
-    return pd.concat(blocks, axis=1).reindex(runs["method"].unique()).astype(object).fillna("")
+    blocks = {
+        f"{whose}: {scale}": seed_table(own).reindex(columns=TESTS)
+        for (whose, scale), own in runs.groupby(["whose", "scale"])
+    }
+    methods = list(runs["method"].unique())
+    blocks[f"the CCL paper: {encoder}"] = rows_for(methods, published_table(encoder, trained_on))
+    return pd.concat(blocks, axis=1).reindex(methods).astype(object).fillna("")
 
 
-def plot_beside_the_paper(runs: pd.DataFrame, title: str) -> None:
-    """A panel for each test set, with our mean and any interval, and the paper's BERT."""
-    methods, paper = list(runs["method"].unique()), published_table()
-    summary = summarise(runs)
-    figure, axes = plt.subplots(1, 3, figsize=(7.5, 1.5 + 0.3 * len(methods)), sharey=True)
-    rows = range(len(methods))
-    for ax, test in zip(axes, TESTS, strict=True):
-        ours = summary.xs(test, level="test").loc[methods]
-        theirs = paper[test].reindex(methods)
-        ax.hlines(rows, ours["mean"], theirs, color="0.7")
-        ax.plot(theirs, rows, "D", color="0.2", fillstyle="none", label="published")
-        spread = (ours["high"] - ours["mean"]).fillna(0)
-        ax.errorbar(ours["mean"], rows, xerr=spread, fmt="o", color=plots.BLUE, label="ours")
-        ax.set(title=test, xlabel="macro-F1")
-        ax.set_yticks(rows, methods)
-        ax.set_ylim(len(methods) - 0.5, -0.5)
-    plots.same_scale(axes)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    figure.suptitle(title)
-    plt.show()
+def rows_for(methods: list[str], published: pd.DataFrame) -> pd.DataFrame:
+    """A paper has one row of CE, which stands beside each of ours."""
+    theirs = [method.partition(", batches of")[0] for method in methods]
+    return published.reindex(theirs).set_axis(methods)
+
+
+def gains_over_ce(runs: pd.DataFrame, labels: Mapping[str, Any]) -> pd.DataFrame:
+    """Each contrastive run less the CE run of its seed whose batch size is nearest by ratio.
+
+    `equal_share` is the gain in macro-F1 when it flags as many posts as that CE run does. It is
+    missing for a record that kept no scores.
+    """
+    rows, is_ce = [], runs["method"].str.startswith("CE")
+    for run in runs[~is_ce & runs["test"].isin(labels)].to_dict("records"):
+        peers = runs[is_ce & (runs["seed"] == run["seed"]) & (runs["test"] == run["test"])]
+        if peers.empty:
+            continue
+        ce = peers.iloc[np.abs(np.log(peers["batch_size"] / run["batch_size"])).argmin()]
+        matched = _macro_f1_flagging(run["record"], run["test"], labels[run["test"]], ce["flagged"])
+        gains = {name: run[name] - ce[name] for name in ("macro_f1", "auroc")}
+        gains["equal_share"] = matched - ce["macro_f1"]
+        rows.append({key: run[key] for key in ("method", "seed", "test")} | gains)
+    return pd.DataFrame(rows)
+
+
+def _macro_f1_flagging(record: Record, test: str, labels: Any, percent: float) -> float:
+    if "scores" not in record:
+        return np.nan
+    logits = scores_of(record, test.lower())
+    if len(logits) != len(labels):  # The reader has another release of this corpus.
+        return np.nan
+    ranks = (logits[:, 0] - logits[:, 1]).argsort(kind="stable").argsort()
+    return macro_f1(labels, ranks < round(percent / 100 * len(ranks)))
