@@ -43,6 +43,12 @@ def plant_shortcut(
     """Open each text with a weekday that matches its 0/1 label in a share `strength` of each class.
 
     Returns columns `text`, `label`, `shortcut` (the label the weekday points to) and `agrees`.
+
+    Args:
+        texts: the texts to put a weekday before.
+        labels: one a text, 0 or 1.
+        strength: 0.5 makes the weekday useless, and 1 makes it give the label away.
+        seed: fixes which texts get the matching weekday.
     """
     require_share("strength", strength)
     labels = np.asarray(labels)

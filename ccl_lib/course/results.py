@@ -49,9 +49,12 @@ def recorded(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
 
     Beside the columns of `results_table` it has `whose` ("ours" or "yours"), `study`, `scale`,
     the `record` itself, and `stale`: the faults, since corrected, that it was trained with.
-    A stale record is left out if one of these studies has made its run again. Your studies under
-    names of their own are included, where they train on the same corpus. The `scale` of a run on
-    fewer posts than ours says how many.
+    A stale record is left out if its run has been made again.
+
+    Args:
+        studies: their names.
+        yours: the `--out` folder of your own runs. A study there under a name of its own is
+            included if it trains on the same corpus.
     """
     found = [("ours", study, record) for study in studies for record in _in(SHIPPED, study)]
     our_posts = [record["posts"] for _, _, record in found]

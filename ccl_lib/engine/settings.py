@@ -22,9 +22,18 @@ BERT = "google-bert/bert-base-uncased"
 
 @dataclass(frozen=True)
 class Settings:
-    """The choices of one run. `CCLClassifier` documents each.
+    """The choices of one run, each as `CCLClassifier` describes it.
 
-    Saved models and the names of records rest on these defaults. `fill_defaults` improves on them.
+    Saved models and the names of records rest on these defaults. For the classifier's, which follow
+    the encoder, take `CCLClassifier().resolve()[1]`.
+
+    Args:
+        encoder, second_encoder, trainable_layers, middle_layer, head: the network.
+        epochs, batch_size, learning_rate, weight_decay, adam_epsilon, random_state: the training.
+        max_length, read_whole, tidy, prefix, hypothesis, uncased: how a text is tokenised.
+        pooling, unit_length: how its tokens become one vector.
+        threshold: where the decision is cut.
+        precision, device, tuned, tokens_per_pass: how the arithmetic is done.
     """
 
     encoder: str = MINILM

@@ -12,7 +12,12 @@ from ccl_lib.methods.scl import SCL
 
 @dataclass
 class CCL(SCL):
-    """A positive shares the anchor's label but got another prediction. The k least similar stay."""
+    """A positive shares the anchor's label but got another prediction. The k least similar stay.
+
+    Args:
+        temperature, ce_weight, k, cap, augmentation: as for `CCLClassifier`.
+        reduction: as for `contrastive_loss`.
+    """
 
     # The gentlest corner of the paper's search. A stronger contrast can stall: see chapter 10.
     temperature: float = 0.5

@@ -15,6 +15,8 @@ from ccl_lib.engine.task import Batch
 
 @dataclass
 class CrossEntropy(Method):
+    """The method "ce". It has no options, and most other methods build on it."""
+
     title: ClassVar[str] = "CE"
 
     def loss(self, model: nn.Module, batch: Batch) -> Losses:

@@ -44,6 +44,12 @@ def identity_pattern(term: str | None = None) -> re.Pattern[str]:
 
 
 def mentions_identity(texts: Iterable[str], term: str | None = None) -> NDArray[np.bool_]:
+    """For each text, whether it holds an English name of a group of people, as a whole word.
+
+    Args:
+        texts: the texts to search.
+        term: one identity term to look for. By default, any of them.
+    """
     pattern = identity_pattern(term)
     return np.array([pattern.search(text) is not None for text in texts], dtype=bool)
 

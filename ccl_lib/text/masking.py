@@ -14,7 +14,11 @@ def word_hash(word: str) -> str:
 
 
 def mask(text: str) -> str:
-    """`text`, with every listed word replaced by "[masked]"."""
+    """The text, with every listed slur replaced by "[masked]".
+
+    Args:
+        text: a word or a sentence that is about to be shown.
+    """
     return _WORD.sub(lambda word: "[masked]" if word_hash(word[0]) in _hashes() else word[0], text)
 
 

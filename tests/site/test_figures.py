@@ -108,7 +108,7 @@ def test_the_batch_works_by_keyboard_alone(show):
         assert page.evaluate("getComputedStyle(document.activeElement).outlineWidth") == "3px"
         assert readout(page) not in seen
         seen.append(readout(page))
-    assert page.get_by_role("button", name="Flip post 1, now predicted 0, wrong").count() == 1
+    assert page.get_by_role("button", name="Flip text 1, now predicted 0, wrong").count() == 1
     for key in ("Shift+Tab", "Shift+Tab", "Enter"):
         page.keyboard.press(key)
     assert readout(page) == at_first

@@ -16,7 +16,12 @@ MAX_ERROR = 0.95  # in any one class
 
 
 def first_stage_predictions(task: Task, epochs: int) -> Tensor:
-    """A class for each training post, from a cross-entropy model stopped while it still errs."""
+    """A class for each training post, from a cross-entropy model stopped while it still errs.
+
+    Args:
+        task: the one that a method's `prepare` is given.
+        epochs: how long that first model trains.
+    """
     return _decided(task, _train_and_predict(task, epochs, task.train, task.train))
 
 
