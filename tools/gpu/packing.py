@@ -82,7 +82,7 @@ def _with_encoder(study: dict[str, Any], encoder: str, label: str) -> dict[str, 
         "pooling": declared.pooling_of(Settings(encoder, trainable_layers="all")),
         "prefix": declared.declared_by(encoder).prefix,
     }
-    description = f"The CCL paper's Table 2 at the published recipes, with all of {label}."
+    description = f"The CCL paper's Table 2 at the published recipes, fine-tuning {label}."
     return study | {"description": description, "settings": study["settings"] | reading}
 
 
