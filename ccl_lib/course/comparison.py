@@ -37,7 +37,9 @@ def at_published_recipes(*studies: str, yours: str | Path | None = None) -> pd.D
 
 def _best_of_each(runs: pd.DataFrame) -> pd.DataFrame:
     settings = [str(choices_of(record) | {"precision": ""}) for record in runs["record"]]
-    runs = runs.assign(setting=settings, method=runs["method"].replace("CE, statements", IMPLICATIONS))
+    runs = runs.assign(
+        setting=settings, method=runs["method"].replace("CE, statements", IMPLICATIONS)
+    )
     runs = best_on_dev(runs, ["study", "setting"], ["whose", "scale", "method"])
     return runs.sort_values("method", key=lambda names: ~names.str.startswith("CE"), kind="stable")
 
