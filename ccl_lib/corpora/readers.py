@@ -124,17 +124,22 @@ def read_stsb_en_de(*paths: Path) -> Tables:
 
 
 def read_cranfield(documents: Path, questions: Path, judgements: Path) -> Tables:
-    """A judgement gives the rows of a question and a document, and a gain from 1 to 4, the best."""
+    """A judgement gives the rows of a question and a document, and a gain from 1 to 4, the best.
+
+    A question's `excluded` is the row of the one document that the file grades -1 for it.
+    """
     tables = {"documents": _records(documents), "questions": _records(questions)[["text"]]}
     columns = ["question", "document", "gain"]
     judged = read_table(judgements, columns, sep=r"\s+", names=columns)
-    # The file counts from 1, by position. Its best grade is 1, and -1 means not relevant.
+    # The file counts from 1, by position. Its best grade is 1.
     for column, table in zip(columns, (tables["questions"], tables["documents"]), strict=False):
         numbers = tuple(str(row + 1) for row in range(len(table)))
         if not judged[column].isin(numbers).all():
             raise CorpusError(f"{judgements} judges a {column} that the other files lack")
         judged[column] = judged[column].astype(int) - 1
     judged["gain"] = numbered(judged["gain"], ("-1", "4", "3", "2", "1"), judgements)
+    excluded = judged[judged["gain"] == 0].groupby("question")["document"].first()
+    tables["questions"] = tables["questions"].assign(excluded=excluded)
     return tables | {"judgements": judged[judged["gain"] > 0]}
 
 

@@ -20,7 +20,7 @@ def chapter(request, tiny_bert, reviews, monkeypatch):
     encoder, texts = top_of(tiny_bert, "all"), reviews[0]
     assert (encoder.device.type == "cpu") == (request.param == "cpu")
     names = {"torch": torch, "F": F, "encoder": encoder, "pairs": texts}
-    names["titles"] = encoder.tokenise([" ".join(text.split()[-4:]) for text in texts])
+    names["queries"] = encoder.tokenise([" ".join(text.split()[-4:]) for text in texts])
     names["abstracts"] = encoder.tokenise(texts)
     for name in ("info_nce", "train", "accumulated", "cached"):
         [cell] = [cell for cell in CELLS if f"def {name}(" in "".join(cell["source"])]
@@ -43,7 +43,7 @@ def error(found, exact):
 def test_training_lowers_the_loss(chapter):
     before, after = (
         chapter["info_nce"](model.eval()(chapter["batch_of"](range(120)))).item()
-        for model in (chapter["encoder"].new_body(), chapter["train"](seed=0))
+        for model in (chapter["encoder"].new_body(), chapter["train"](chapter["info_nce"], 0))
     )
     assert after < before - 0.1
 
