@@ -23,7 +23,7 @@ class Names(NamedTuple):
 
 
 def names_of(source: str) -> Names:
-    tree = ast.parse(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
+    tree = ast.parse(TransformerManager().transform_cell(source))
     code = compile(tree, "cell", "exec", dont_inherit=True)
     sets, needs = _sets_and_needs(code)
     inner = [one for one in code.co_consts if isinstance(one, CodeType) and one.co_name in sets]

@@ -11,7 +11,7 @@ from ccl_lib.analysis.evaluation import seed_table
 from ccl_lib.analysis.metrics import macro_f1
 from ccl_lib.course.published import published_scores
 from ccl_lib.course.results import CORPORA, recorded
-from ccl_lib.studies.records import Record, best_on_dev, choices_of, scores_of
+from ccl_lib.studies.records import Record, best_on_dev, recipes, scores_of
 
 TESTS = ["IHC", "SBIC", "DynaHate"]
 IMPLICATIONS = "CE, with implications"
@@ -36,11 +36,10 @@ def at_published_recipes(*studies: str, yours: str | Path | None = None) -> pd.D
 
 
 def _best_of_each(runs: pd.DataFrame) -> pd.DataFrame:
-    settings = [str(choices_of(record) | {"precision": ""}) for record in runs["record"]]
-    runs = runs.assign(
-        setting=settings, method=runs["method"].replace("CE, statements", IMPLICATIONS)
-    )
-    runs = best_on_dev(runs, ["study", "setting"], ["whose", "scale", "method"])
+    by = ["whose", "scale", "method"]
+    runs["method"] = runs["method"].replace("CE, statements", IMPLICATIONS)
+    runs["recipe"] = runs.groupby(by)["record"].transform(lambda records: recipes(list(records)))
+    runs = best_on_dev(runs, ["study", "recipe"], by)
     return runs.sort_values("method", key=lambda names: ~names.str.startswith("CE"), kind="stable")
 
 

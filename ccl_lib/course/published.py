@@ -21,6 +21,9 @@ _SCORES = {
     ("HateBERT", "sbic", "sbic"): (85.0, 84.6, 85.1, 84.9, 84.1, 84.8),
 }
 
+# BERT trained on IHC in Kim et al. (2022), at second hand: from a reader's notes on that paper.
+IMPCON_PAPER = pd.DataFrame({"SBIC": [56.8, 60.7], "DynaHate": [53.1, 57.9]}, ["CE", "ImpCon"])
+
 _K = (1, 3, 5, 7, 9, None)
 _TABLE_4 = {
     ("SCL", "random", 8): (60.2, 60.8, 60.5, 59.6, 60.0, 60.5),

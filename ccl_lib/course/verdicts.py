@@ -73,30 +73,6 @@ def verdict(runs: pd.DataFrame, claim: Claim) -> str:
     return f"undecided: {min([gap for gap in gaps if not gap.low > claim.margin] or gaps)}"
 
 
-def claims_table(table2: pd.DataFrame, table4: pd.DataFrame) -> pd.DataFrame:
-    """A row for each claim, and a column for each scale of `table2`, from runs trained on IHC.
-
-    At a scale that has no Table 4, its claims are judged on Table 2's unaugmented runs.
-    """
-    columns = {}
-    for key, runs in table2[table2["train"] == "IHC"].groupby(["whose", "scale"], sort=False):
-        cells = table4[(table4["whose"] == key[0]) & (table4["scale"] == key[1])]
-        if cells.empty:
-            cells = runs[runs["method"].isin(["SCL", "CCL"])]
-        columns[key] = [verdict(runs, claim) for claim in TABLE_2_CLAIMS.values()]
-        columns[key] += [verdict(cells, claim) for claim in TABLE_4_CLAIMS.values()]
-    return pd.DataFrame(columns, index=[*TABLE_2_CLAIMS, *TABLE_4_CLAIMS])
-
-
-def in_plain_words(table: pd.DataFrame) -> pd.DataFrame:
-    """A `claims_table` that needs no key: each claim is spelt out, beside its margin."""
-    claims = TABLE_2_CLAIMS | TABLE_4_CLAIMS
-    shown = table.replace("not run", "")
-    shown.columns = pd.Index([f"{whose}: {scale}" for whose, scale in table.columns])
-    shown.insert(0, "margin", [claims[name].margin for name in table.index])
-    return shown.rename(index=PLAIN_WORDS).rename_axis(index="the paper says that CCL")
-
-
 def at_largest_scale(*scales: pd.DataFrame, least_seeds: int = 3) -> pd.DataFrame:
     """Each claim, judged on the first of `scales` in which all its runs have enough seeds."""
     rows = {}

@@ -90,7 +90,7 @@ def choices_of(record: Record) -> dict[str, str]:
     """A run's settings and options, as JSON, less the seed and the device."""
     chosen = record["settings"] | record["options"] | {"code": record.get("code", "")[:10]}
     left_out = ("random_state", "device")
-    return {name: json.dumps(value) for name, value in chosen.items() if name not in left_out}
+    return {name: json.dumps(chosen[name]) for name in sorted(chosen) if name not in left_out}
 
 
 def recipes(records: Sequence[Record]) -> list[str]:

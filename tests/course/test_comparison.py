@@ -2,9 +2,14 @@
 
 import json
 
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+
 from ccl_lib.course import recorded
-from ccl_lib.course.comparison import IMPLICATIONS, beside_the_paper, chosen_runs
-from ccl_lib.studies.records import SHIPPED
+from ccl_lib.course.comparison import IMPLICATIONS, beside_the_paper, chosen_runs, gains_over_ce
+from ccl_lib.studies.records import SHIPPED, pack_scores
 
 
 def test_every_bert_run_is_shown_with_the_controls_first():
@@ -28,3 +33,15 @@ def test_a_readers_settings_are_chosen_on_dev_and_leave_ours_alone(tmp_path):
     )
     assert both["yours: BERT, 2 epochs"].loc["SCL", "SBIC"] == "11.0 (one run)"
     assert both[alone.columns].equals(alone)
+
+
+def test_a_gain_that_is_only_a_threshold_vanishes_at_an_equal_share():
+    labels, margins = np.array([0, 0, 1, 1]), np.array([1.0, 2, 3, 4])
+    scores = pack_scores(softmax(np.c_[np.zeros(4), margins], axis=1))
+    record = {"scores": {"sbic": scores}, "posts": {"test": {"sbic": 4}}}
+    runs = pd.DataFrame(
+        [("CE, a", 8, 100, 50, {}), ("CE, b", 32, 0, 100, {}), ("ImpCon", 8, 33, 100, record)],
+        columns=["method", "batch_size", "macro_f1", "flagged", "record"],
+    ).assign(seed=0, test="SBIC", auroc=100)
+    [gain] = gains_over_ce(runs, {"SBIC": labels}).to_dict("records")
+    assert (gain["macro_f1"], gain["equal_share"]) == (-67, pytest.approx(0))

@@ -1,15 +1,14 @@
 """The verdicts on the paper's claims, and the records that they are drawn from."""
 
-import shutil
-
 import pandas as pd
 import pytest
 
 from ccl_lib import CCLClassifier
 from ccl_lib.course import classifier_of, published_ablation, recorded
-from ccl_lib.course.verdicts import Claim, claims_table, verdict
+from ccl_lib.course.comparison import chosen_runs
+from ccl_lib.course.verdicts import Claim, at_largest_scale, verdict
 from ccl_lib.studies import best_on_dev, load_records
-from ccl_lib.studies.records import SHIPPED, write_record
+from ccl_lib.studies.records import write_record
 
 LUCK = [0, 7, -7]  # shared by the runs of a seed, so pairing must cancel it
 
@@ -40,16 +39,12 @@ def test_a_verdict(gains, options, expected):
     assert verdict(runs(b=[0, 0, 0], **gains), Claim("method", "a", "bc", **options)) == expected
 
 
-def test_a_readers_records_stand_beside_ours_and_are_not_pooled(tmp_path):
-    shutil.copytree(SHIPPED / "table2_quick", tmp_path / "table2_quick")
-    for path in (tmp_path / "table2_quick").glob("*seed[1-4]*"):
-        path.unlink()
-    table4 = recorded("table4_quick")
-    alone = claims_table(recorded("table2_quick"), table4)
-    both = claims_table(recorded("table2_quick", "bert", yours=tmp_path), table4)
-    assert both["ours"].equals(alone["ours"])
-    assert both["yours"].iloc[:5, 0].str.fullmatch(r"undecided: .* \(one run\)").all()
-    assert both["yours"].iloc[5, 0] == "not run"
+def test_a_claim_is_judged_at_the_first_scale_with_enough_seeds():
+    large, small = chosen_runs("bert_table2"), recorded("table2_quick")
+    scales = at_largest_scale(large, small)["scale"]
+    assert scales["loses nothing to CE on IHC"] == "BERT, 2 epochs"
+    assert scales["beats four rivals on new corpora"] == "frozen MiniLM"
+    assert set(at_largest_scale(large[large["seed"] < 2], small)["scale"]) == {"frozen MiniLM"}
 
 
 def test_a_readers_study_is_found_under_any_name_and_a_sample_is_labelled(tmp_path, monkeypatch):

@@ -87,7 +87,7 @@ def test_no_shipped_record_is_stale(name):
 def test_a_chapter_reads_every_shipped_study(name):
     cells = [cell for path in CHAPTERS for cell in json.loads(path.read_bytes())["cells"]]
     code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    reads_records = re.compile(r"(recorded|chosen_runs|load_records)\(")
+    reads_records = re.compile(r"(recorded|chosen_runs|at_published_recipes|load_records)\(")
     assert any(f'"{name}"' in one for one in code if reads_records.search(one))
 
 
