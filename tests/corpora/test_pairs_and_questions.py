@@ -12,7 +12,7 @@ CRANFIELD = {
     "cran.all.1400": ".I 1\n.T\nlift of\na wing .\n.A\nme\n.B\n1958\n.W\nlift of\na wing .\n"
     "  it rises\n.A\nwith speed\n.W\nand area .\n.I 2\n.T\n.A\n.B\n.W\n",
     "cran.qry": ".I 001\n.W\nwhat is\nlift .\n.I 004\n.W\nwhy .\n",
-    "cranqrel": "1 1 1 \n1 2 -1\n2 1  4 \n",
+    "cranqrel": "1 1 1 \n1 2 -1\n2 1  4 \n2 2 -1\n",
 }
 
 
@@ -36,6 +36,8 @@ def test_cranfield_is_whole_and_every_question_has_an_answer():
     judgements = corpus["judgements"].to_pandas()
     assert set(judgements["question"]) == set(range(225))
     assert judgements["gain"].value_counts().to_dict() == {4: 128, 3: 387, 2: 734, 1: 363}
+    excluded = corpus["questions"].to_pandas()["excluded"]
+    assert excluded.notna().all() and excluded.nunique() == 128
 
 
 def test_cranfield_from_its_archive_counts_by_position_and_turns_grades_into_gains(write):
@@ -48,7 +50,7 @@ def test_cranfield_from_its_archive_counts_by_position_and_turns_grades_into_gai
             ["lift of a wing .", "lift of a wing . it rises with speed and area ."],
             ["", ""],
         ],
-        "questions": [["what is lift ."], ["why ."]],
+        "questions": [["what is lift .", 1], ["why .", 1]],
         "judgements": [[0, 0, 4], [1, 0, 1]],
     }
 
