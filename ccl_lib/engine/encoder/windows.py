@@ -7,6 +7,9 @@ Such a post is its windows laid end to end. All but the last are `limit` tokens 
 import torch
 from torch import Tensor, nn
 
+from ccl_lib.engine.encoder.fast_path import Recomputed
+from ccl_lib.model import TransformerBody
+
 
 def in_windows(tokens: list[int], of_no_text: list[int], limit: int) -> list[int]:
     """Each window gets what stands round any text: special tokens, a prefix, a hypothesis."""
@@ -42,13 +45,14 @@ def pool_windows(vectors: Tensor, posts: list[Tensor], limit: int) -> Tensor:
 class Windowed(nn.Module):
     """A body that reads posts of any length."""
 
-    def __init__(self, body: nn.Module, limit: int) -> None:
+    def __init__(self, body: TransformerBody | Recomputed, limit: int) -> None:
         super().__init__()
-        self.body, self.limit, self.width = body, limit, body.width
+        self.body, self.limit = body, limit
+        self.width: int = body.width
 
     @property
     def transformer(self) -> nn.Module:
-        return self.body.transformer  # type: ignore[return-value]
+        return self.body.transformer
 
     def forward(self, posts: list[Tensor]) -> Tensor:
         return pool_windows(self.body(windows_of(posts, self.limit)), posts, self.limit)
