@@ -15,7 +15,7 @@ from ccl_lib.studies.records import Record, best_on_dev, recipes, scores_of
 
 TESTS = ["IHC", "SBIC", "DynaHate"]
 IMPLICATIONS = "CE, with implications"
-PUBLISHED_RECIPES = "BERT, published recipes"
+AT_PUBLISHED_RECIPES = ("bert_published", "bert_six_epochs")
 
 
 def chosen_runs(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
@@ -29,7 +29,7 @@ def chosen_runs(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
 def at_published_recipes(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
     """`chosen_runs` for Table 2, where each method has its own schedule, and CE has several."""
     runs = recorded(*studies, yours=yours)
-    runs.loc[runs["study"].isin(studies) & (runs["encoder"] == "BERT"), "scale"] = PUBLISHED_RECIPES
+    runs.loc[runs["study"].isin(AT_PUBLISHED_RECIPES), "scale"] = "BERT, published recipes"
     is_ce = runs["method"] == "CE"
     runs.loc[is_ce, "method"] = [f"CE, batches of {size:.0f}" for size in runs["batch_size"][is_ce]]
     return _best_of_each(runs)
