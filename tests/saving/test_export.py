@@ -18,14 +18,16 @@ def test_exports_predict_the_same_without_this_library(tiny_bert, reviews, tmp_p
     pytest.importorskip("sentence_transformers")
     texts, labels = [*TEXTS, "great soup " * 200], np.minimum(np.arange(120) % 5, 2)
     cases = [
-        {},
+        {"method": "auto"},
         {"epochs": 2, "threshold": "balanced", "prefix": "the ", "max_length": 9},
         {"epochs": 1, "trainable_layers": 1},
         {"epochs": 1, "trainable_layers": "all", "head": "normalised", "pooling": "mean"},
     ]
     expected = []
     for number, arguments in enumerate(cases):
-        clf = CCLClassifier(encoder=tiny_bert, precision="float32", **arguments)
+        # An export cuts the long text, so the model must too.
+        shared = {"method": "ccl", "precision": "float32", "read_whole": False}
+        clf = CCLClassifier(encoder=tiny_bert, **shared | arguments)
         clf.fit(reviews[0], labels).adapt(reviews[0][:9], labels[:9]).save(
             tmp_path / "m", overwrite=True
         )

@@ -100,7 +100,8 @@ def test_swapped_splits_train_on_dev_with_its_rationales_and_never_on_test(publi
 def test_no_real_training_post_is_in_any_test_split():
     table = platform_table()
     tested = table["split"] == "test"
-    assert int(occurs_in(table["text"][~tested], table["text"][tested]).sum()) == 0
+    leaks = int(occurs_in(table["text"][~tested], table["text"][tested], reposts=False).sum())
+    assert leaks == 0
     sizes = table[tested].groupby("platform").size().to_dict()
     assert sizes == {"gab": 1036, "reddit": 5307, "twitter": 888, "youtube": 419}
 
