@@ -67,6 +67,7 @@ class Audit:
             >>> from ccl_lib import audit, load_corpus
             >>> report = audit(load_corpus("practice", size=60)["train"].to_pandas())
             >>> report.save("report.html")
+            >>> from pathlib import Path
             >>> Path("report.html").exists()
             True
         """

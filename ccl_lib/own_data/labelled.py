@@ -30,6 +30,7 @@ class Labelled:
         as_read: the file and the flags with which a command would read it alike.
 
     Example:
+        >>> from pathlib import Path
         >>> _ = Path("meals.csv").write_text("Review;Mood\\nLovely.;good\\nCold.;bad\\n")
         >>> data = read_labelled("meals.csv", text="review", label="mood")
         >>> data.texts, data.rows
@@ -82,6 +83,7 @@ def read_labelled(
         ValueError: with the cause and the rows, if the file cannot be read as labelled texts.
 
     Example:
+        >>> from pathlib import Path
         >>> _ = Path("meals.csv").write_text("Review;Mood\\nLovely.;good\\nCold.;bad\\n")
         >>> read_labelled("meals.csv", text="review", label="mood").labels
         ['good', 'bad']

@@ -49,6 +49,7 @@ def predict_file(
         >>> from ccl_lib import CCLClassifier
         >>> texts, labels = ["A lovely meal.", "A dreadful meal."] * 20, ["good", "bad"] * 20
         >>> clf = CCLClassifier().fit(texts, labels)
+        >>> from pathlib import Path
         >>> _ = Path("meals.csv").write_text("Review;Mood\\nLovely.;good\\nCold.;bad\\n")
         >>> predict_file(clf, "meals.csv", "predictions.csv", text="review")[-1]
         'Wrote 2 rows to predictions.csv.'

@@ -58,7 +58,7 @@ def synonym_views(texts: Sequence[str], seed: int = 0) -> list[str]:
         seed: it chooses the words, and their synonyms.
 
     Example:
-        >>> synonym_views(["the soup"]) != ["the soup"]
+        >>> synonym_views(["a quiet meal"]) != ["a quiet meal"]
         True
     """
     texts = list(texts)
