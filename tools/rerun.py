@@ -53,11 +53,11 @@ class Watcher:
     def after(self, result: Any) -> None:
         source = result.info.raw_cell
         if source not in self.shown:
-            self.shown[source] = self.outputs()
+            self.shown[source] = self.outputs(source)
             self.states[source] = self.state_of(names_of(source).sets)
         elif source not in self.timed:
             self.compare(source, "came out otherwise the second time")
-            if self.outputs() != self.shown[source]:
+            if self.outputs(source) != self.shown[source]:
                 self.note(source, "the output differed the second time")
 
     def compare(self, source: str, fault: str) -> None:
@@ -69,10 +69,12 @@ class Watcher:
     def state_of(self, names: set[str]) -> dict[str, Any]:
         return {name: state(self.shell.user_ns.get(name)) for name in sorted(names)}
 
-    def outputs(self) -> list[Any]:
+    def outputs(self, source: str) -> list[Any]:
         """Printed text, tables and pictures. Warnings, which are given only once, are left out."""
         kept = self.shell.history_manager.outputs.values()
-        bundles = [one.bundle for cell in kept for one in cell if one.output_type != "err_stream"]
+        # nbval keeps no history, without which IPython shows a value despite its semicolon.
+        hidden = ["err_stream", *(["execute_result"] if source.endswith(";") else [])]
+        bundles = [one.bundle for cell in kept for one in cell if one.output_type not in hidden]
         return [
             bundle.get("image/png")
             or ADDRESS.sub("", "".join(bundle.get("stream", bundle.get("text/plain", ""))))
