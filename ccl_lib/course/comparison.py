@@ -1,5 +1,6 @@
 """Our runs beside the papers' figures, and beside their controls."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from ccl_lib.analysis.metrics import macro_f1
 from ccl_lib.course.published import published_scores
 from ccl_lib.course.results import CORPORA, recorded
 from ccl_lib.studies.records import Record, best_on_dev, recipes, scores_of
+from ccl_lib.studies.summary import Row, Seeds, control_of
 
 TESTS = ["IHC", "SBIC", "DynaHate"]
 IMPLICATIONS = "CE, with implications"
@@ -69,22 +71,28 @@ def rows_for(methods: list[str], published: pd.DataFrame) -> pd.DataFrame:
 
 
 def gains_over_ce(runs: pd.DataFrame, labels: Mapping[str, Any]) -> pd.DataFrame:
-    """Each contrastive run less the CE run of its seed whose batch size is nearest by ratio.
+    """Each other run less its `control` at the same seed: the CE that `ccl study` would pick.
 
     `equal_share` is the gain in macro-F1 when it flags as many posts as that CE run does. It is
     missing for a record that kept no scores.
     """
-    rows, is_ce = [], runs["method"].str.startswith("CE")
-    for run in runs[~is_ce & runs["test"].isin(labels)].to_dict("records"):
-        peers = runs[is_ce & (runs["seed"] == run["seed"]) & (runs["test"] == run["test"])]
-        if peers.empty:
-            continue
-        ce = peers.iloc[np.abs(np.log(peers["batch_size"] / run["batch_size"])).argmin()]
-        matched = _macro_f1_flagging(run["record"], run["test"], labels[run["test"]], ce["flagged"])
-        gains = {name: run[name] - ce[name] for name in ("macro_f1", "auroc")}
-        gains["equal_share"] = matched - ce["macro_f1"]
-        rows.append({key: run[key] for key in ("method", "seed", "test")} | gains)
-    return pd.DataFrame(rows)
+    records: dict[Row, Seeds] = defaultdict(dict)
+    for run in runs.to_dict("records"):
+        records[run["train"], run["method"]][run["seed"]] = run["record"]
+    controls = {row[1]: ce[1] for row in records if (ce := control_of(row, records, "ce"))}
+    scored = runs[runs["test"].isin(labels)]
+    pairs = scored.assign(control=scored["method"].map(controls)).merge(
+        scored.rename(columns={"method": "control"}),
+        on=["control", "seed", "test"],
+        suffixes=("", "_ce"),
+    )
+    matched = [
+        _macro_f1_flagging(run["record"], run["test"], labels[run["test"]], run["flagged_ce"])
+        for run in pairs.to_dict("records")
+    ]
+    gains = {name: pairs[name] - pairs[f"{name}_ce"] for name in ("macro_f1", "auroc")}
+    gains["equal_share"] = np.array(matched) - pairs["macro_f1_ce"]
+    return pairs[["method", "control", "seed", "test"]].assign(**gains)
 
 
 def _macro_f1_flagging(record: Record, test: str, labels: Any, percent: float) -> float:

@@ -31,7 +31,7 @@ def summary(runs: list[Run], records: list[Record]) -> str:
         ]
         lines += ["", title, *_aligned([["train", "method", "seeds", *tests], *table])]
     lines += _worst_groups(rows)
-    pairs = {row: _control_of(row, rows, runs[0].study.control_name()) for row in rows}
+    pairs = {row: control_of(row, rows, runs[0].study.control_name()) for row in rows}
     for metric in ("macro_f1", "auroc") if any(pairs.values()) else ():
         table = [["train", "method", "control", "seeds", *tests]]
         for row, control in pairs.items():
@@ -51,7 +51,7 @@ def _worst_groups(rows: dict[Row, Seeds]) -> list[str]:
     return ["", "The worst group's accuracy on dev", *_aligned([heading, *table])] if table else []
 
 
-def _control_of(row: Row, rows: dict[Row, Seeds], control: str) -> Row | None:
+def control_of(row: Row, rows: dict[Row, Seeds], control: str) -> Row | None:
     """Of the control's recipes, the one that shares most settings with `row`, then best on dev."""
     first = {key: next(iter(seeds.values())) for key, seeds in rows.items()}
     candidates = [key for key in rows if key[0] == row[0] and first[key]["method"] == control]

@@ -35,13 +35,34 @@ def test_a_readers_settings_are_chosen_on_dev_and_leave_ours_alone(tmp_path):
     assert both[alone.columns].equals(alone)
 
 
+def made_up_runs(*rows):
+    """Rows of (title, batch size, dev's macro-F1, macro-F1, share flagged), all ranking alike."""
+    scores = pack_scores(softmax(np.c_[np.zeros(4), [1.0, 2, 3, 4]], axis=1))
+    runs = pd.DataFrame(rows, columns=["method", "batch_size", "dev", "macro_f1", "flagged"])
+    runs["record"] = [
+        {"method": run.method.partition(",")[0].lower(), "settings": {"batch_size": run.batch_size}}
+        | {"options": {}, "best_epoch": 1, "log": [{"dev_macro_f1": run.dev}]}
+        | {"scores": {"sbic": scores}, "posts": {"test": {"sbic": 4}}}
+        for run in runs.itertuples()
+    ]
+    return runs.assign(train="IHC", seed=0, test="SBIC", auroc=100)
+
+
+LABELS = {"SBIC": np.array([0, 0, 1, 1])}
+
+
 def test_a_gain_that_is_only_a_threshold_vanishes_at_an_equal_share():
-    labels, margins = np.array([0, 0, 1, 1]), np.array([1.0, 2, 3, 4])
-    scores = pack_scores(softmax(np.c_[np.zeros(4), margins], axis=1))
-    record = {"scores": {"sbic": scores}, "posts": {"test": {"sbic": 4}}}
-    runs = pd.DataFrame(
-        [("CE, a", 8, 100, 50, {}), ("CE, b", 32, 0, 100, {}), ("ImpCon", 8, 33, 100, record)],
-        columns=["method", "batch_size", "macro_f1", "flagged", "record"],
-    ).assign(seed=0, test="SBIC", auroc=100)
-    [gain] = gains_over_ce(runs, {"SBIC": labels}).to_dict("records")
+    runs = made_up_runs(("CE", 8, 70, 100, 50), ("ImpCon", 8, 70, 33, 100))
+    [gain] = gains_over_ce(runs, LABELS).to_dict("records")
     assert (gain["macro_f1"], gain["equal_share"]) == (-67, pytest.approx(0))
+
+
+def test_the_control_shares_the_batch_size_or_else_is_best_on_dev():
+    runs = made_up_runs(
+        ("CE, a", 8, 70, 60, 50),
+        ("CE, b", 32, 71, 50, 50),
+        ("ImpCon", 8, 70, 65, 50),
+        ("LAHN", 16, 70, 65, 50),
+    )
+    gains = gains_over_ce(runs, LABELS)[["method", "control", "macro_f1"]]
+    assert gains.to_numpy().tolist() == [["ImpCon", "CE, a", 5], ["LAHN", "CE, b", 15]]
