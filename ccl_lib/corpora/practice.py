@@ -50,11 +50,19 @@ def plant_shortcut(
         strength: 0.5 makes the weekday useless, and 1 makes it give the label away.
         seed: fixes which texts get the matching weekday.
     """
+    # Training shuffles by the same default seed. Drawn from the same numbers, the counterexamples
+    # of sorted labels would come late in the first epoch.
+    return plant_with(np.random.default_rng(seed).spawn(1)[0], texts, labels, strength)
+
+
+def plant_with(
+    rng: np.random.Generator, texts: Sequence[str], labels: ArrayLike, strength: float
+) -> pd.DataFrame:
+    """`plant_shortcut`, for a caller whose generator is already apart from training's."""
     require_share("strength", strength)
     labels = np.asarray(labels)
     if not np.isin(labels, (0, 1)).all():
         raise ValueError("plant_shortcut needs labels that are 0 or 1")
-    rng = np.random.default_rng(seed)
     agrees = np.zeros(len(labels), dtype=bool)
     for label in (0, 1):
         rows = rng.permutation(np.flatnonzero(labels == label))
@@ -91,5 +99,6 @@ def generate(
     for split, (count, agreement) in plan.items():
         labels = rng.permutation(np.arange(count) % 2)
         texts = [unused[label].pop() for label in labels]
-        tables[split] = plant_shortcut(texts, labels, agreement, int(rng.integers(2**31)))
+        planting = np.random.default_rng(rng.integers(2**31))
+        tables[split] = plant_with(planting, texts, labels, agreement)
     return tables

@@ -1,5 +1,6 @@
 """The readers, on the real files where they are present and on small harmless ones."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -165,3 +166,12 @@ def test_a_planted_shortcut_has_its_strength_in_each_class(labels, strength):
     table = plant_shortcut(["soup"] * len(labels), labels, strength)
     for label, rows in table.groupby("label"):
         assert rows["text"].str.startswith(OPENINGS[label]).sum() == round(strength * len(rows))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_counterexamples_of_sorted_labels_are_spread_over_the_first_epoch(seed):
+    table = plant_shortcut(["soup"] * 2000, np.arange(2000) // 1000, 0.9, seed)
+    first_epoch = np.random.default_rng([seed, 0]).permutation(2000)  # as training draws it
+    table["place"] = first_epoch.argsort() / 2000
+    places = table[~table["agrees"]].groupby("label")["place"].mean()
+    assert places.tolist() == pytest.approx([0.5, 0.5], abs=0.1)

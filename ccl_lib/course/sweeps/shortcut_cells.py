@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ccl_lib.corpora import load_tables
-from ccl_lib.corpora.practice import OPENINGS, plant_shortcut
+from ccl_lib.corpora.practice import OPENINGS, plant_with
 
 POOLED = "reddit+gab"  # Its cue is the platform. In the other tasks it is a planted weekday.
 # The most texts of each label that a corpus gives to train, dev and test.
@@ -57,8 +57,8 @@ def with_each_cue(task: str, split: str) -> pd.DataFrame:
 def with_shortcut(task: str, texts: pd.DataFrame, strength: float, seed: int) -> pd.DataFrame:
     """Those of the texts whose cue then matches the label in a share `strength` of each class."""
     if task != POOLED:
-        count = len(texts) // 2
-        cues = plant_shortcut([""] * count, texts["label"].iloc[:count], strength, seed)["shortcut"]
+        count, random = len(texts) // 2, np.random.default_rng(seed)
+        cues = plant_with(random, [""] * count, texts["label"].iloc[:count], strength)["shortcut"]
         return texts.iloc[np.arange(count) + count * cues.to_numpy()]
     shuffled, parts = texts.sample(frac=1, random_state=seed), []
     for _, group in shuffled.groupby(["label", "cue"]):
