@@ -1,5 +1,6 @@
 """The route that passes over the chapters with hateful material."""
 
+from itertools import pairwise
 from urllib.parse import urljoin
 
 import pytest
@@ -23,6 +24,12 @@ def test_from_any_page_the_route_leads_to_its_next_chapter():
         later = [one for one in ROUTE if name == "index.html" or f"{one}.html" > name]
         html = (SITE / name).read_text(encoding="utf-8")
         assert not later or f'<a rel="next" href="{later[0]}.html{ON_ROUTE}">' in html
+
+
+def test_each_deck_on_the_route_leads_to_its_next_deck():
+    for name, following in pairwise(ROUTE):
+        html = (SITE / f"slides/{name}.html").read_text(encoding="utf-8")
+        assert f'href="{following}.html">Next' in html
 
 
 def test_the_route_survives_a_new_tab_and_ends_when_another_is_chosen(visit, site):

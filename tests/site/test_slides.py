@@ -49,7 +49,7 @@ def test_every_slide_fits_and_can_be_read_and_the_last_leads_on(open_deck, site,
     assert page.evaluate(FAULTS) == []
     assert list(broken_links(page, site, SITE)) == []
     following = [*CHAPTER_PAGES, "index.html"][CHAPTER_PAGES.index(name) + 1]
-    assert page.locator(".present footer a").get_attribute("href") == following
+    assert page.locator(".present footer a").first.get_attribute("href") == following
     assert f'href="{name}"' in (SITE / "slides/index.html").read_text(encoding="utf-8")
 
 

@@ -1,6 +1,7 @@
 """Write the decks into a folder, with their own copies of reveal.js and MathJax."""
 
 import shutil
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +28,19 @@ BORROWED = {
 def write_decks(folder: Path, chapters: list[Path]) -> None:
     decks = {path.stem: read_deck(path) for path in chapters}
     copy_scripts(folder)
-    book = yaml.safe_load((BOOK / "_config.yml").read_bytes())["title"]
+    config = yaml.safe_load((BOOK / "_config.yml").read_bytes())
+    route = [name for name in decks if name in config["sphinx"]["config"]["harmless_route"]]
+    next_on_route = dict(pairwise(route))
     titles = {name: slides[0].title for name, slides in decks.items()}
 
     def write(name: str, template: str, **values: Any) -> None:
         page = TEMPLATES.get_template(f"{template}.html.jinja")
-        html = page.render(book=book, titles=titles, **values)
+        html = page.render(book=config["title"], titles=titles, **values)
         (folder / f"{name}.html").write_text(html, encoding="utf-8")
 
     for name, following in zip(decks, [*list(decks)[1:], None], strict=True):
-        write(name, "deck", slides=decks[name], following=following)
+        on_route = next_on_route.get(name)
+        write(name, "deck", slides=decks[name], following=following, on_route=on_route)
     write("index", "index", parts=by_part(list(decks)))
 
 
