@@ -29,12 +29,18 @@ def chosen_runs(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
 
 
 def at_published_recipes(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
-    """`chosen_runs` for Table 2, where each method has its own schedule, and CE has several."""
+    """`chosen_runs` for Table 2, where each method has its own schedule, and CE has several.
+
+    Our rows are compared with one another, so they keep only the seeds that all of them have.
+    """
     runs = recorded(*studies, yours=yours)
-    runs.loc[runs["study"].isin(AT_PUBLISHED_RECIPES), "scale"] = "BERT, published recipes"
+    published = runs["study"].isin(AT_PUBLISHED_RECIPES)
+    runs.loc[published, "scale"] = "BERT, published recipes"
     is_ce = runs["method"] == "CE"
     runs.loc[is_ce, "method"] = [f"CE, batches of {size:.0f}" for size in runs["batch_size"][is_ce]]
-    return _best_of_each(runs)
+    ours = runs[published & (runs["whose"] == "ours")]
+    lacking = ours.groupby("seed")["method"].transform("nunique") < ours["method"].nunique()
+    return _best_of_each(runs.drop(ours.index[lacking]))
 
 
 def _best_of_each(runs: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,13 @@ import pytest
 from scipy.special import softmax
 
 from ccl_lib.course import recorded
-from ccl_lib.course.comparison import IMPLICATIONS, beside_the_paper, chosen_runs, gains_over_ce
+from ccl_lib.course.comparison import (
+    IMPLICATIONS,
+    at_published_recipes,
+    beside_the_paper,
+    chosen_runs,
+    gains_over_ce,
+)
 from ccl_lib.studies.records import SHIPPED, pack_scores
 
 
@@ -33,6 +39,24 @@ def test_a_readers_settings_are_chosen_on_dev_and_leave_ours_alone(tmp_path):
     )
     assert both["yours: BERT, 2 epochs"].loc["SCL", "SBIC"] == "11.0 (one run)"
     assert both[alone.columns].equals(alone)
+
+
+def test_our_rows_of_table_2_share_their_seeds_and_a_reader_keeps_all(tmp_path, monkeypatch):
+    (tmp_path / "bert_published").mkdir()
+    for method, seeds in {"impcon": [0, 1], "lahn": [0, 1, 2]}.items():
+        [shipped] = (SHIPPED / "bert_published").glob(f"ihc-{method}-seed0-*.json")
+        for seed in seeds:
+            record = json.loads(shipped.read_text())
+            record["seed"] = record["settings"]["random_state"] = seed
+            (tmp_path / "bert_published" / f"{method}{seed}.json").write_text(json.dumps(record))
+    monkeypatch.setattr("ccl_lib.course.results.SHIPPED", tmp_path)
+    runs = at_published_recipes("bert_published", yours=tmp_path)
+    assert runs.groupby(["whose", "method"])["seed"].agg(set).to_dict() == {
+        ("ours", "ImpCon"): {0, 1},
+        ("ours", "LAHN"): {0, 1},
+        ("yours", "ImpCon"): {0, 1},
+        ("yours", "LAHN"): {0, 1, 2},
+    }
 
 
 def made_up_runs(*rows):
