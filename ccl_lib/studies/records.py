@@ -96,13 +96,15 @@ def choices_of(record: Record) -> dict[str, str]:
 def recipes(records: Sequence[Record]) -> list[str]:
     """Each run's method, with whatever differs among that method's runs on its training corpus.
 
-    Precision counts only if it differs within one seed, since two machines may choose two.
+    Two machines may choose two precisions, so it counts only between runs that are otherwise alike.
     """
     values, varied = defaultdict(set), defaultdict(set)
     for record in records:
         method = record["train"], record["method"]
-        for name, value in choices_of(record).items():
-            key = (*method, name, record["seed"] if name == "precision" else None)
+        choices = choices_of(record)
+        otherwise = record["seed"], *(choices | {"precision": ""}).items()
+        for name, value in choices.items():
+            key = (*method, name, otherwise if name == "precision" else None)
             values[key].add(value)
             if len(values[key]) > 1:
                 varied[method].add(name)

@@ -56,9 +56,11 @@ def control_of(row: Row, rows: dict[Row, Seeds], control: str) -> Row | None:
     first = {key: next(iter(seeds.values())) for key, seeds in rows.items()}
     candidates = [key for key in rows if key[0] == row[0] and first[key]["method"] == control]
 
-    def fitness(key: Row) -> tuple[int, float]:
-        shared = choices_of(first[key]).items() & choices_of(first[row]).items()
-        return len(shared), fmean(dev_macro_f1(one) or 0 for one in rows[key].values())
+    def fitness(key: Row) -> tuple[int, bool, float]:
+        shared = dict(choices_of(first[key]).items() & choices_of(first[row]).items())
+        on_dev = fmean(dev_macro_f1(one) or 0 for one in rows[key].values())
+        # A machine may choose the precision, so that only breaks a tie.
+        return len(shared.keys() - {"precision"}), "precision" in shared, on_dev
 
     return None if row in candidates else max(candidates, key=fitness, default=None)
 

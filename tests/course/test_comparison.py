@@ -90,3 +90,14 @@ def test_the_control_shares_the_batch_size_or_else_is_best_on_dev():
     )
     gains = gains_over_ce(runs, LABELS)[["method", "control", "macro_f1"]]
     assert gains.to_numpy().tolist() == [["ImpCon", "CE, a", 5], ["LAHN", "CE, b", 15]]
+
+
+def test_a_shared_precision_never_outweighs_the_batch_size():
+    runs = made_up_runs(
+        ("CE, a", 8, 70, 60, 50),
+        ("CE, b", 32, 71, 50, 50),
+        ("ImpCon", 8, 70, 65, 50),
+    )
+    for record, precision in zip(runs["record"], ["float32", "bfloat16", "bfloat16"], strict=True):
+        record["settings"]["precision"] = precision
+    assert gains_over_ce(runs, LABELS)["control"].tolist() == ["CE, a"]
