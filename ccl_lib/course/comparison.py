@@ -17,7 +17,6 @@ from ccl_lib.studies.summary import Row, Seeds, control_of
 
 TESTS = ["IHC", "SBIC", "DynaHate"]
 IMPLICATIONS = "CE, with implications"
-AT_PUBLISHED_RECIPES = ("bert_published", "bert_six_epochs")
 
 
 def chosen_runs(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
@@ -34,7 +33,7 @@ def at_published_recipes(*studies: str, yours: str | Path | None = None) -> pd.D
     Our rows are compared with one another, so they keep only the seeds that all of them have.
     """
     runs = recorded(*studies, yours=yours)
-    published = runs["study"].isin(AT_PUBLISHED_RECIPES)
+    published = runs["study"] == "bert_published"
     runs.loc[published, "scale"] = "BERT, published recipes"
     is_ce = runs["method"] == "CE"
     runs.loc[is_ce, "method"] = [f"CE, batches of {size:.0f}" for size in runs["batch_size"][is_ce]]
