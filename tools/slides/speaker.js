@@ -39,8 +39,8 @@
 
   function hearSpeaker({ data, source }) {
     if (source?.parent?.opener !== window || !Reveal.isReady()) return;
-    // The speaker's window calls each second, so a deck that has just been opened soon learns of it.
-    if (typeof data === "string" && data.includes('"heartbeat"')) return meet(source);
+    // The speaker's window calls each second, but the deck that opened it may be left sooner: any message will do.
+    meet(source.parent);
     if (data.shiftWith) return moveControl(data.shiftWith);
     if (data.isNew) return welcome(source);
     if (data.deck !== location.pathname) return;
