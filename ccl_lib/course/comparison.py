@@ -79,7 +79,7 @@ def gains_over_ce(runs: pd.DataFrame, labels: Mapping[str, Any]) -> pd.DataFrame
     """Each other run less its `control` at the same seed: the CE that `ccl study` would pick.
 
     `equal_share` is the gain in macro-F1 when it flags as many posts as that CE run does. It is
-    missing for a record that kept no scores.
+    missing where `labels` come from another release of the corpus.
     """
     records: dict[Row, Seeds] = defaultdict(dict)
     for run in runs.to_dict("records"):
@@ -101,8 +101,6 @@ def gains_over_ce(runs: pd.DataFrame, labels: Mapping[str, Any]) -> pd.DataFrame
 
 
 def _macro_f1_flagging(record: Record, test: str, labels: Any, percent: float) -> float:
-    if "scores" not in record:
-        return np.nan
     logits = scores_of(record, test.lower())
     if len(logits) != len(labels):  # The reader has another release of this corpus.
         return np.nan
