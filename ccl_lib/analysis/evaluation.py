@@ -23,6 +23,8 @@ class Interval(NamedTuple):
     high: float
 
     def __str__(self) -> str:
+        if np.isnan(self.mean):
+            return "no score"
         if np.isnan(self.low):
             return f"{self.mean:z.1f} (one run)"
         return f"{self.mean:z.1f} ± {(self.high - self.low) / 2:.1f}"

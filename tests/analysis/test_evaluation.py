@@ -166,3 +166,9 @@ def test_published_scores_are_highest_in_dataset():
 def test_a_probe_takes_tensors():
     classes = torch.tensor([0, 1] * 20)
     assert probe_accuracy(classes[:, None].float(), classes) == 100
+
+
+@pytest.mark.parametrize("scores", [[np.nan], [np.nan, np.nan], [70, np.nan]])
+def test_a_missing_score_is_not_shown_as_a_run(scores):
+    runs = pd.DataFrame({"auroc": scores, "seed": range(len(scores)), "method": "a", "test": "IHC"})
+    assert evaluation.seed_table(runs, "auroc").loc["a", "IHC"] == "no score"
