@@ -1,6 +1,7 @@
 """The runs that stand beside the paper's table."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy.special import softmax
 from ccl_lib.course import recorded
 from ccl_lib.course.comparison import (
     IMPLICATIONS,
+    TESTS,
     at_published_recipes,
     beside_the_paper,
     chosen_runs,
@@ -101,3 +103,15 @@ def test_a_shared_precision_never_outweighs_the_batch_size():
     for record, precision in zip(runs["record"], ["float32", "bfloat16", "bfloat16"], strict=True):
         record["settings"]["precision"] = precision
     assert gains_over_ce(runs, LABELS)["control"].tolist() == ["CE, a"]
+
+
+def test_the_readme_has_the_means_of_the_shipped_runs():
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    titles = {
+        "CE, batches of 32": "cross-entropy (CCL's control)",
+        "CE, batches of 8": "cross-entropy (ImpCon's)",
+    }
+    for method, runs in at_published_recipes("bert_published").groupby("method"):
+        means = runs.groupby("test")[["macro_f1", "macro_f1_balanced"]].mean().loc[TESTS]
+        cells = [" / ".join(f"{mean:.1f}" for mean in column) for _, column in means.items()]
+        assert " | ".join(["", titles.get(method, method), *cells, ""]).strip() in readme
