@@ -1,5 +1,5 @@
 const MOVING_KEYS = /^(Arrow|Page|Escape$)/;
-const TABLE_SIZES = [34, 32, 30, 28, 26, 24, 22]; // px, from that of a slide's title down
+const TABLE_SIZES = [34, 32, 30, 28, 26, 24, 22, 20, 18]; // px, from that of a slide's title down
 
 // A slider would keep these keys after a click. With Shift held, it still gets them.
 function freeMovingKeys(event) {
