@@ -9,6 +9,7 @@ from ccl_lib.analysis.evaluation import Interval, interval
 
 AWAY = ("SBIC", "DynaHate")
 CONTRASTIVE = ("SCL", "ImpCon", "LAHN")
+AUGMENTED = "CCL, augmented"
 
 
 class Claim(NamedTuple):
@@ -23,71 +24,78 @@ class Claim(NamedTuple):
     sign: int = 1  # -1 where less is better
 
 
-TABLE_2_CLAIMS = {
-    "cross-dataset lead": Claim("method", "CCL, augmented", ("CE", *CONTRASTIVE)),
-    "no in-dataset loss": Claim("method", "CCL, augmented", ["CE"], tests=["IHC"], margin=-1),
-    "more overlap": Claim(
-        "method", "CCL, augmented", CONTRASTIVE, "corpus_probe", ["SBIC"], sign=-1
+class Lead(NamedTuple):
+    """The winner's paired difference from one rival, and the scale at which it was measured."""
+
+    gap: Interval
+    rival: str
+    scale: str
+
+
+CLAIMS = {
+    "beats four rivals on new corpora": Claim("method", AUGMENTED, ("CE", *CONTRASTIVE)),
+    "loses nothing to CE on IHC": Claim("method", AUGMENTED, ["CE"], tests=["IHC"], margin=-1),
+    "hides the corpus from a probe better": Claim(
+        "method", AUGMENTED, CONTRASTIVE, "corpus_probe", ["SBIC"], sign=-1
     ),
-    "wider margin": Claim("method", "CCL, augmented", CONTRASTIVE, "label_probe", ["SBIC"]),
-}
-TABLE_4_CLAIMS = {
-    "guided beats same-label": Claim("method", "CCL", ["SCL"]),
-    "least-similar beats random": Claim("cap", "least_similar", ["random"]),
-}
-PLAIN_WORDS = {
-    "cross-dataset lead": "beats four rivals on new corpora",
-    "no in-dataset loss": "loses nothing to CE on IHC",
-    "more overlap": "hides the corpus from a probe better",
-    "wider margin": "shows the label to a probe better",
-    "guided beats same-label": "picks better positives than SCL",
-    "least-similar beats random": "gains by keeping the least similar",
+    "shows the label to a probe better": Claim(
+        "method", AUGMENTED, CONTRASTIVE, "label_probe", ["SBIC"]
+    ),
+    "picks better positives than SCL": Claim("method", "CCL", ["SCL"]),
+    "gains by keeping the least similar": Claim("cap", "least_similar", ["random"]),
 }
 
 
-def leads(runs: pd.DataFrame, claim: Claim) -> dict[str, Interval]:
-    """The winner's lead over each rival that shares a seed with it, paired by seed."""
-    if claim.metric not in runs:
-        return {}
+def leads(claim: Claim, *scales: pd.DataFrame, least_seeds: int = 3) -> list[Lead]:
+    """The lead over each rival, at the first of `scales` where the two share enough seeds."""
+    ours = [runs[runs["whose"] == "ours"] for runs in scales if claim.metric in runs]
+    found = []
+    for rival in claim.rivals:
+        for runs in ours:
+            gaps = _gap_at_each_seed(runs, claim, rival)
+            if len(gaps) >= least_seeds:
+                found.append(Lead(interval(gaps), rival, runs["scale"].iloc[0]))
+                break
+    return found
+
+
+def _gap_at_each_seed(runs: pd.DataFrame, claim: Claim, rival: str) -> pd.Series:
     scored = runs[runs["test"].isin(claim.tests)]
     if claim.column == "cap":  # Without a cap, the two rules for capping are one.
         scored = scored.dropna(subset="k")
-    scores = claim.sign * scored.groupby(["seed", claim.column])[claim.metric].mean().unstack()
-    scores = scores.reindex(columns=[claim.winner, *claim.rivals])
-    gaps = {rival: (scores[claim.winner] - scores[rival]).dropna() for rival in claim.rivals}
-    return {rival: interval(gap) for rival, gap in gaps.items() if len(gap)}
+    winner, other = (
+        scored[scored[claim.column] == name].groupby("seed")[claim.metric].mean()
+        for name in (claim.winner, rival)
+    )
+    return claim.sign * (winner - other).dropna()
 
 
-def verdict(runs: pd.DataFrame, claim: Claim) -> str:
+def verdict(claim: Claim, found: Sequence[Lead]) -> tuple[str, Lead]:
     """Held if every interval clears the margin, not held if one falls wholly short of it.
 
-    The figure is the lead over the rival that settles the matter, or that comes closest.
+    With the word comes the lead that settles the matter, or else the smallest one in doubt.
     """
-    gaps = list(leads(runs, claim).values())
-    if not gaps:
-        return "not run"
-    if short := [gap for gap in gaps if gap.high < claim.margin]:
-        return f"not held: {min(short)}"
-    if len(gaps) == len(claim.rivals) and all(gap.low > claim.margin for gap in gaps):
-        return f"held: {min(gaps)}"
-    return f"undecided: {min([gap for gap in gaps if not gap.low > claim.margin] or gaps)}"
+    if short := [lead for lead in found if lead.gap.high < claim.margin]:
+        return "not held", min(short)
+    in_doubt = [lead for lead in found if not lead.gap.low > claim.margin]
+    is_held = not in_doubt and len(found) == len(claim.rivals)
+    return "held" if is_held else "undecided", min(in_doubt or found)
+
+
+def rival_by_rival(name: str, *scales: pd.DataFrame) -> pd.DataFrame:
+    """The leads on which the claim of that name is judged."""
+    rows = {lead.rival: (lead.scale, str(lead.gap)) for lead in leads(CLAIMS[name], *scales)}
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=["scale", "lead"])
+    return table.rename_axis(columns="against")
 
 
 def at_largest_scale(*scales: pd.DataFrame, least_seeds: int = 3) -> pd.DataFrame:
-    """Each claim, judged on the first of `scales` in which all its runs have enough seeds."""
+    """A row for each claim that these runs bear on. Give the largest of `scales` first."""
     rows = {}
-    for name, claim in (TABLE_2_CLAIMS | TABLE_4_CLAIMS).items():
-        for runs in (one[one["whose"] == "ours"] for one in scales):
-            if _fewest_seeds(runs, claim) >= least_seeds:
-                word, _, lead = verdict(runs, claim).partition(": ")
-                rows[PLAIN_WORDS[name]] = runs["scale"].iloc[0], lead, word
-                break
-    table = pd.DataFrame.from_dict(rows, orient="index", columns=["scale", "lead", "verdict"])
+    for name, claim in CLAIMS.items():
+        if found := leads(claim, *scales, least_seeds=least_seeds):
+            word, lead = verdict(claim, found)
+            rows[name] = lead.rival, lead.scale, str(lead.gap), word
+    columns = ["against", "scale", "lead", "verdict"]
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
     return table.rename_axis(columns="the paper says that CCL")
-
-
-def _fewest_seeds(runs: pd.DataFrame, claim: Claim) -> int:
-    if claim.metric not in runs:
-        return 0
-    seeds = runs.dropna(subset=claim.metric).groupby(claim.column)["seed"].nunique()
-    return int(seeds.reindex([claim.winner, *claim.rivals], fill_value=0).min())

@@ -6,45 +6,56 @@ import pytest
 from ccl_lib import CCLClassifier
 from ccl_lib.course import classifier_of, published_ablation, recorded
 from ccl_lib.course.comparison import chosen_runs
-from ccl_lib.course.verdicts import Claim, at_largest_scale, verdict
+from ccl_lib.course.verdicts import Claim, at_largest_scale, leads, verdict
 from ccl_lib.studies import best_on_dev, load_records
 from ccl_lib.studies.records import write_record
 
 LUCK = [0, 7, -7]  # shared by the runs of a seed, so pairing must cancel it
 
 
-def runs(**gains):
+def runs(scale="small", **gains):
     return pd.DataFrame(
         {"method": method, "seed": seed, "test": "SBIC", "macro_f1": 60 + LUCK[seed] + gain}
         for method, each_seed in gains.items()
         for seed, gain in enumerate(each_seed)
-    )
+    ).assign(whose="ours", scale=scale)
 
 
 @pytest.mark.parametrize(
     ("gains", "options", "expected"),
     [
-        ({"a": [2.9, 3, 3.1], "c": [1, 1, 1]}, {}, "held: 2.0 ± 0.2"),
-        ({"a": [2.9, 3, 3.1], "c": [4, 4, 4]}, {}, "not held: -1.0 ± 0.2"),
-        ({"a": [2.9, 3, 3.1], "c": [4, 4, 4]}, {"margin": -2}, "held: -1.0 ± 0.2"),
-        ({"a": [-2.9, -3, -3.1], "c": [0, 0, 0]}, {"sign": -1}, "held: 3.0 ± 0.2"),
-        ({"a": [1, 2, 3], "c": [0, 0, 0]}, {}, "undecided: 2.0 ± 2.5"),
-        ({"a": [2.9, 3, 3.1]}, {}, "undecided: 3.0 ± 0.2"),  # one rival is missing
-        ({"a": [9], "c": [0]}, {}, "undecided: 9.0 (one run)"),
-        ({"c": [0, 0, 0]}, {}, "not run"),
-        ({"a": [1, 1, 1]}, {"metric": "label_probe"}, "not run"),
+        ({"a": [2.9, 3, 3.1], "c": [1, 1, 1]}, {}, "held: 2.0 ± 0.2 over c"),
+        ({"a": [2.9, 3, 3.1], "c": [4, 4, 4]}, {}, "not held: -1.0 ± 0.2 over c"),
+        ({"a": [2.9, 3, 3.1], "c": [4, 4, 4]}, {"margin": -2}, "held: -1.0 ± 0.2 over c"),
+        ({"a": [-2.9, -3, -3.1], "c": [1, 1, 1]}, {"sign": -1}, "held: 3.0 ± 0.2 over b"),
+        ({"a": [1, 2, 3], "c": [0, 1, 2]}, {}, "undecided: 2.0 ± 2.5 over b"),
+        ({"a": [2.9, 3, 3.1]}, {}, "undecided: 3.0 ± 0.2 over b"),  # one rival is missing
+        ({"a": [9], "c": [1]}, {}, "undecided: 8.0 (one run) over c"),
     ],
 )
 def test_a_verdict(gains, options, expected):
-    assert verdict(runs(b=[0, 0, 0], **gains), Claim("method", "a", "bc", **options)) == expected
+    claim = Claim("method", "a", "bc", **options)
+    word, lead = verdict(claim, leads(claim, runs(b=[0, 0, 0], **gains), least_seeds=1))
+    assert f"{word}: {lead.gap} over {lead.rival}" == expected
 
 
-def test_a_claim_is_judged_at_the_first_scale_with_enough_seeds():
-    large, small = chosen_runs("bert_table2"), recorded("table2_quick")
-    scales = at_largest_scale(large, small)["scale"]
-    assert scales["loses nothing to CE on IHC"] == "BERT, 2 epochs"
-    assert scales["beats four rivals on new corpora"] == "frozen MiniLM"
-    assert set(at_largest_scale(large[large["seed"] < 2], small)["scale"]) == {"frozen MiniLM"}
+def test_each_rival_is_met_at_the_first_scale_with_enough_seeds():
+    large = runs("large", a=[5, 5, 5], b=[0, 0, 0], c=[0, 0])
+    readers = runs("a reader's", a=[9, 9, 9], c=[0, 0, 0]).assign(whose="yours")
+    small = runs(a=[1, 1, 1], b=[3, 3, 3], c=[2, 2, 2])
+    found = leads(Claim("method", "a", "bcd"), large, readers, small)
+    assert [(lead.rival, lead.scale, lead.gap.mean) for lead in found] == [
+        ("b", "large", 5),
+        ("c", "small", -1),
+    ]
+
+
+def test_a_claim_that_no_run_bears_on_has_no_row():
+    assert list(at_largest_scale(chosen_runs("bert_table2")).index) == [
+        "beats four rivals on new corpora",
+        "loses nothing to CE on IHC",
+        "picks better positives than SCL",
+    ]
 
 
 def test_a_readers_study_is_found_under_any_name_and_a_sample_is_labelled(tmp_path, monkeypatch):
