@@ -28,18 +28,12 @@ def chosen_runs(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
 
 
 def at_published_recipes(*studies: str, yours: str | Path | None = None) -> pd.DataFrame:
-    """`chosen_runs` for Table 2, where each method has its own schedule, and CE has several.
-
-    Our rows are compared with one another, so they keep only the seeds that all of them have.
-    """
+    """`chosen_runs` for Table 2, where each method has its own schedule, and CE has several."""
     runs = recorded(*studies, yours=yours)
-    published = runs["study"] == "bert_published"
-    runs.loc[published, "scale"] = "BERT, published recipes"
+    runs.loc[runs["study"] == "bert_published", "scale"] = "BERT, published recipes"
     is_ce = runs["method"] == "CE"
     runs.loc[is_ce, "method"] = [f"CE, batches of {size:.0f}" for size in runs["batch_size"][is_ce]]
-    ours = runs[published & (runs["whose"] == "ours")]
-    lacking = ours.groupby("seed")["method"].transform("nunique") < ours["method"].nunique()
-    return _best_of_each(runs.drop(ours.index[lacking]))
+    return _best_of_each(runs)
 
 
 def _best_of_each(runs: pd.DataFrame) -> pd.DataFrame:

@@ -43,22 +43,10 @@ def test_a_readers_settings_are_chosen_on_dev_and_leave_ours_alone(tmp_path):
     assert both[alone.columns].equals(alone)
 
 
-def test_our_rows_of_table_2_share_their_seeds_and_a_reader_keeps_all(tmp_path, monkeypatch):
-    (tmp_path / "bert_published").mkdir()
-    for method, seeds in {"impcon": [0, 1], "lahn": [0, 1, 2]}.items():
-        [shipped] = (SHIPPED / "bert_published").glob(f"ihc-{method}-seed0-*.json")
-        for seed in seeds:
-            record = json.loads(shipped.read_text())
-            record["seed"] = record["settings"]["random_state"] = seed
-            (tmp_path / "bert_published" / f"{method}{seed}.json").write_text(json.dumps(record))
-    monkeypatch.setattr("ccl_lib.course.results.SHIPPED", tmp_path)
-    runs = at_published_recipes("bert_published", yours=tmp_path)
-    assert runs.groupby(["whose", "method"])["seed"].agg(set).to_dict() == {
-        ("ours", "ImpCon"): {0, 1},
-        ("ours", "LAHN"): {0, 1},
-        ("yours", "ImpCon"): {0, 1},
-        ("yours", "LAHN"): {0, 1, 2},
-    }
+def test_every_run_at_the_published_recipes_is_shown_and_ce_has_two_rows():
+    runs = at_published_recipes("bert_published")
+    methods = ["CE, batches of 32", "CE, batches of 8", "ImpCon", "LAHN", "CCL, augmented"]
+    assert runs.groupby("method")["seed"].agg(set).to_dict() == dict.fromkeys(methods, {0, 1, 2})
 
 
 def made_up_runs(*rows):

@@ -212,8 +212,7 @@ def test_every_named_study_is_listed_and_valid(name, capsys):
 def test_shipped_records_are_those_that_their_study_names(name):
     expected = {run.name for run in runs_of(load_study(name))}
     found = {path.stem for path in (SHIPPED / name).glob("*.json")}
-    # This study's runs take hours each, and the README says which of them there are.
-    assert found <= expected if name == "bert_published" else found == expected
+    assert found == expected
     assert results_table(load_records(name))["macro_f1"].between(0, 100).all()
 
 
