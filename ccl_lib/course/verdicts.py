@@ -95,7 +95,7 @@ def at_largest_scale(*scales: pd.DataFrame, least_seeds: int = 3) -> pd.DataFram
     for name, claim in CLAIMS.items():
         if found := leads(claim, *scales, least_seeds=least_seeds):
             word, lead = verdict(claim, found)
-            rows[name] = lead.rival, lead.scale, str(lead.gap), word
-    columns = ["against", "scale", "lead", "verdict"]
+            rows[name] = word, str(lead.gap), lead.rival, lead.scale
+    columns = ["verdict", "lead", "against", "scale"]
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
     return table.rename_axis(columns="the paper says that CCL")

@@ -46,7 +46,8 @@ def test_a_readers_settings_are_chosen_on_dev_and_leave_ours_alone(tmp_path):
 def test_every_run_at_the_published_recipes_is_shown_and_ce_has_two_rows():
     runs = at_published_recipes("bert_published")
     methods = ["CE, batches of 32", "CE, batches of 8", "ImpCon", "LAHN", "CCL, augmented"]
-    assert runs.groupby("method")["seed"].agg(set).to_dict() == dict.fromkeys(methods, {0, 1, 2})
+    seeds = runs.groupby("method")["seed"].agg(set).to_dict()
+    assert seeds == {method: {0, 1, 2} for method in methods}
 
 
 def made_up_runs(*rows):
